@@ -11,7 +11,11 @@ use serde::Deserialize;
 use crate::support::*;
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Case {
+    /// What is right, and what says so.
+    why: String,
+    basis: Basis,
     args: Vec<String>,
     exit: OneOrMore<i32>,
     #[serde(default)]
@@ -26,6 +30,21 @@ struct Case {
     omits: Vec<String>,
     #[serde(default)]
     leaves: BTreeMap<String, String>,
+    /// It keeps a healthy look-alike free of needless doubt.
+    most_gaps: Option<usize>,
+    /// Whether the case also holds if the run gives no error and names a gap.
+    #[serde(default)]
+    or_gap: bool,
+}
+
+/// All but `Recorded` are model-labelled.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Basis {
+    Recorded,
+    Source,
+    Docs,
+    Judgement,
 }
 
 #[derive(Deserialize)]
@@ -92,8 +111,8 @@ fn set_up(folder: &Path, listener: &TcpListener) -> Project {
 }
 
 fn faults_of(folder: &Path) -> Vec<String> {
-    let case: Case =
-        serde_yaml::from_slice(&std::fs::read(folder.join("case.yaml")).unwrap()).unwrap();
+    let case: Case = serde_yaml::from_slice(&std::fs::read(folder.join("case.yaml")).unwrap())
+        .unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
     let project = set_up(folder, &listener);
@@ -103,68 +122,123 @@ fn faults_of(folder: &Path) -> Vec<String> {
         arguments += " --format json";
     }
     let run = project.run(&arguments);
-    let said = format!("{}{}", run.out, run.err).to_lowercase();
 
+    let mut faults = differences(&case, &run, &project);
+    if case.or_gap && admits_a_gap(&case, &run) {
+        faults.clear();
+    }
+    if listener.accept().is_ok() {
+        faults.push("it connected".into());
+    }
+
+    if faults.is_empty() {
+        return faults;
+    }
+    vec![format!(
+        "{}: {}\n  {} ({:?})",
+        folder.display(),
+        faults.join("; "),
+        case.why,
+        case.basis
+    )]
+}
+
+fn differences(case: &Case, run: &Run, project: &Project) -> Vec<String> {
     let mut faults = Vec::new();
-    let mut require = |holds: bool, fault: String| {
-        if !holds {
-            faults.push(format!("{}: {fault}", folder.display()));
-        }
-    };
+    if !case.exit.all().contains(&run.code) {
+        faults.push(format!("exit {}", run.code));
+    }
 
-    require(
-        case.exit.all().contains(&run.code),
-        format!("exit {}", run.code),
-    );
-    require(listener.accept().is_err(), "it connected".into());
+    let said = format!("{}{}", run.out, run.err).to_lowercase();
     for words in &case.says {
-        require(
-            said.contains(&words.to_lowercase()),
-            format!("does not say {words}"),
-        );
+        if !said.contains(&words.to_lowercase()) {
+            faults.push(format!("does not say {words}"));
+        }
     }
     for words in &case.omits {
-        require(
-            !said.contains(&words.to_lowercase()),
-            format!("says {words}"),
-        );
+        if said.contains(&words.to_lowercase()) {
+            faults.push(format!("says {words}"));
+        }
     }
     for (file, words) in &case.leaves {
-        require(
-            project.read(file).contains(words),
-            format!("{file} lacks {words}"),
-        );
+        if !project.read(file).contains(words) {
+            faults.push(format!("{file} lacks {words}"));
+        }
     }
 
-    if case.fires.len() + case.silent.len() + case.verdicts.len() > 0 {
-        let report = run.report();
-        let fires = |rule: &str| {
-            report
-                .all("findings")
-                .iter()
-                .any(|finding| rule == "*" || finding["rule"] == rule)
-        };
-
-        for rule in &case.fires {
-            require(fires(rule), format!("{rule} is not reported"));
-        }
-        for rule in &case.silent {
-            require(!fires(rule), format!("{rule} is reported"));
-        }
-        for (name, right) in &case.verdicts {
-            let rollouts = report
-                .all("rollouts")
-                .iter()
-                .filter(|rollout| rollout["name"] == **name);
-            let given: Vec<_> = rollouts
-                .map(|rollout| text(&rollout["verdict"]).to_owned())
-                .collect();
-            let is_right =
-                !given.is_empty() && given.iter().all(|verdict| right.all().contains(verdict));
-            require(is_right, format!("{name} is {given:?}"));
+    let needs_a_report =
+        case.fires.len() + case.silent.len() + case.verdicts.len() > 0 || case.most_gaps.is_some();
+    if needs_a_report {
+        match report_of(run) {
+            Some(report) => faults.extend(differences_in_report(case, &report)),
+            None => faults.push(format!("no JSON report: {}", run.err)),
         }
     }
     faults
+}
+
+fn differences_in_report(case: &Case, report: &Report) -> Vec<String> {
+    let mut faults = Vec::new();
+    for rule in &case.fires {
+        if !fires(report, rule) {
+            faults.push(format!("{rule} is not reported"));
+        }
+    }
+    for rule in &case.silent {
+        if fires(report, rule) {
+            faults.push(format!("{rule} is reported"));
+        }
+    }
+
+    if let Some(most) = case.most_gaps
+        && report.all("gaps").len() > most
+    {
+        faults.push(format!("names {} gaps", report.all("gaps").len()));
+    }
+
+    for (name, right) in &case.verdicts {
+        let given: Vec<_> = report
+            .all("rollouts")
+            .iter()
+            .filter(|rollout| rollout["name"] == **name)
+            .map(|rollout| text(&rollout["verdict"]).to_owned())
+            .collect();
+        if given.is_empty() || !given.iter().all(|verdict| right.all().contains(verdict)) {
+            faults.push(format!("{name} is {given:?}"));
+        }
+    }
+    faults
+}
+
+/// Whether the run claims nothing false, and says that something was left out.
+fn admits_a_gap(case: &Case, run: &Run) -> bool {
+    let Some(report) = report_of(run) else {
+        return false;
+    };
+    let has_error = !report.all("errors").is_empty()
+        || report
+            .all("findings")
+            .iter()
+            .any(|finding| finding["severity"] == "error");
+
+    !report.all("gaps").is_empty()
+        && !has_error
+        && !case.silent.iter().any(|rule| fires(&report, rule))
+}
+
+fn report_of(run: &Run) -> Option<Report> {
+    Some(Report {
+        code: run.code,
+        json: serde_json::from_str(&run.out).ok()?,
+    })
+}
+
+/// The rule `*` stands for any.
+fn fires(report: &Report, rule: &str) -> bool {
+    report
+        .all("findings")
+        .iter()
+        .any(|finding| rule == "*" || finding["rule"] == rule)
 }
 
 fn hold(with_tools: bool) {
