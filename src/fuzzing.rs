@@ -72,18 +72,6 @@ pub fn quantity(data: &[u8]) {
     _ = (quantity.times(u32::MAX) + quantity - quantity).to_string();
 }
 
-/// What is left out must come back whole when it is asked for.
-pub fn abridged(data: &[u8]) {
-    let text = format!("{}\n#{}\n", String::from_utf8_lossy(data), " ".repeat(4096));
-    let source = Source::new(Path::new("app.yaml"), text, Origin::File);
-
-    for short in yaml::parse_manifests(&source).into_iter().flatten() {
-        if let Ok(Some(whole)) = yaml::parse_range(&source, short.range.clone()) {
-            assert!(yaml::unabridged(short.root()).written() == whole.root().written());
-        }
-    }
-}
-
 pub fn verdict(data: &[u8]) {
     let cut = memchr::memmem::find(data, BEFORE);
     let manifests = save("app.yaml", &data[..cut.unwrap_or(data.len())]);

@@ -44,7 +44,7 @@ impl ManifestFile {
     ) -> Self {
         let mut documents = Vec::new();
 
-        for parsed in yaml::parse_manifests(&source) {
+        for parsed in yaml::parse(&source) {
             match parsed {
                 Ok(document) => documents.push(document),
                 Err(error) => {
@@ -77,7 +77,7 @@ impl ManifestFile {
             return None;
         }
 
-        let parsed = yaml::parse_manifests(&source);
+        let parsed = yaml::parse(&source);
         if classify::breaks_as_a_template(&source, &parsed) {
             let reason = "a template that is not YAML until it is rendered";
             if classify::may_bear_on_pods(&source.text) {

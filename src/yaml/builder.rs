@@ -166,7 +166,6 @@ impl<'a> Builder<'a> {
             slots: self.scratch.slots.as_slice().into(),
             rewritten: self.rewritten,
             aliases: self.aliases.into(),
-            whole: None,
         };
 
         if document.root().is_null() {

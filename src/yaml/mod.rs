@@ -1,6 +1,5 @@
 //! Turns text into a tree with byte spans, in kubectl's dialect, and edits that text.
 
-mod abridge;
 mod alias;
 mod builder;
 mod dialect;
@@ -18,9 +17,7 @@ mod tree;
 pub use edit::{Edit, EditKind, EditValue};
 pub use error::SyntaxError;
 pub use excerpt::{Excerpt, embedded_document};
-pub use parse::{
-    parse, parse_first, parse_manifests, parse_range, parse_touching, parse_valid, unabridged,
-};
+pub use parse::{parse, parse_first, parse_range, parse_touching, parse_valid};
 pub use pointer::{differences, edited_json, merge_json};
 pub use scalar::Scalar;
 pub use source::{Origin, Source};

@@ -7,11 +7,10 @@ use std::sync::Arc;
 use granit_parser::{ErrorKind, ScanError};
 use rayon::prelude::*;
 
-use super::abridge::{self, Abridged};
 use super::builder::{BuildError, Builder, Scratch, too_deep};
 use super::error::SyntaxError;
 use super::source::Source;
-use super::tree::{Document, Lookup, YamlNode};
+use super::tree::Document;
 use super::{dialect, split};
 
 /// Less text than this is not worth another thread.
@@ -23,16 +22,6 @@ const MOST_STAND_INS: usize = 1000;
 /// Every document of a source that holds a value, in order. A broken one does not hide the others.
 pub fn parse(source: &Arc<Source>) -> Vec<Result<Document, SyntaxError>> {
     in_parallel(source, |range, scratch| parse_with(source, range, scratch))
-}
-
-/// As `parse`, but without managed fields and the schemas of CustomResourceDefinitions.
-pub fn parse_manifests(source: &Arc<Source>) -> Vec<Result<Document, SyntaxError>> {
-    in_parallel(source, |range, scratch| {
-        match parse_abridged(source, range.clone(), scratch) {
-            Some(document) => Ok(Some(document)),
-            None => parse_with(source, range, scratch),
-        }
-    })
 }
 
 /// The documents that parse, among those that have a part in some bytes.
@@ -65,46 +54,6 @@ fn in_parallel(
         })
         .filter_map(Result::transpose)
         .collect()
-}
-
-/// Anything unusual gives `None`, so that the whole text decides.
-fn parse_abridged(
-    source: &Arc<Source>,
-    range: Range<usize>,
-    scratch: &mut Scratch,
-) -> Option<Document> {
-    let Abridged {
-        text,
-        lacks_a_schema,
-    } = abridge::abridge(&source.text[range.clone()])?;
-    if control_character(&text).is_some() {
-        return None;
-    }
-
-    let mut builder = Builder::new(source, range.start, &text, scratch);
-    builder.run().ok()?;
-    let mut document = builder.finish(range)?;
-    document.whole = Some(Box::default());
-
-    if lacks_a_schema && document.root().str("kind") != abridge::DEFINITION {
-        None
-    } else {
-        Some(document)
-    }
-}
-
-/// The same value with all that `parse_manifests` left out of it.
-pub fn unabridged(value: YamlNode<'_>) -> YamlNode<'_> {
-    let document = value.document();
-    let whole = document.whole.as_ref().and_then(|whole| {
-        whole
-            .get_or_init(|| parse_range(&document.source, document.range.clone()).ok()?)
-            .as_ref()
-    });
-
-    whole
-        .and_then(|whole| whole.root().follow_by_position(&value.path()))
-        .unwrap_or(value)
 }
 
 /// The documents that parse, for a caller that leaves it to another to report the broken ones.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::scalar::Scalar;
 use super::source::Source;
@@ -74,8 +74,6 @@ pub struct Document {
     pub(super) rewritten: String,
     pub(super) aliases: Box<[Alias]>,
     pub(super) root: Slot,
-    /// It is there if some values were left out, and has them once they have been asked for.
-    pub(super) whole: Option<Box<OnceLock<Option<Document>>>>,
 }
 
 impl Document {

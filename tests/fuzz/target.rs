@@ -7,7 +7,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| match env!("CARGO_BIN_NAME") {
     "quantity" => fuzzing::quantity(data),
     "verdict" => fuzzing::verdict(data),
     "settings" => fuzzing::settings(data),
-    "abridged" => fuzzing::abridged(data),
     "gatekeeper" => fuzzing::gatekeeper(data),
     "variables" => fuzzing::variables(data),
     _ => fuzzing::fixes(data),

@@ -7,7 +7,6 @@ use crate::admission::{AdmittedPod, ContainerResources};
 use crate::model::{Amounts, ContainerRole, Meta, Side};
 use crate::quantity::Quantity;
 use crate::sim::{Drain, QuotaRow, QuotaUsage, RolloutResult, WorkloadResult};
-use crate::yaml;
 
 pub(super) struct Variables {
     object: Value,
@@ -47,7 +46,7 @@ pub(super) fn number(quantity: Quantity) -> f64 {
 }
 
 fn object(meta: &Meta) -> Value {
-    let mut object = yaml::unabridged(meta.yaml).to_json();
+    let mut object = meta.yaml.to_json();
     if let Some(Value::Object(metadata)) = object.get_mut("metadata") {
         metadata.insert("namespace".into(), meta.namespace.into());
     }
