@@ -46,7 +46,7 @@ pub enum Command {
     Size(Box<SizeArguments>),
 
     /// Ask policies about one object on standard input, for tests/policies/libraries.py
-    #[command(hide = true)]
+    #[cfg(feature = "test-tools")]
     Judge,
 
     /// Turn a dump of a cluster into a file to commit, on standard output
@@ -185,8 +185,9 @@ pub struct CheckArguments {
     /// Tell every finding in full, and list every gap and every file that was skipped
     #[arg(short, long)]
     pub verbose: bool,
-    /// For the benchmark.
-    #[arg(long, hide = true)]
+    /// Walk, parse and group the files, and check nothing, for tests/bench/run.py
+    #[cfg(feature = "test-tools")]
+    #[arg(long)]
     pub stop_after_reading: bool,
     #[command(flatten)]
     pub inputs: InputArguments,

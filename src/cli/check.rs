@@ -62,12 +62,13 @@ pub(super) fn run(command: &CheckArguments, arguments: &Arguments) -> Result<Exi
     }
     let unwritten = fix::write(&plan, &files);
 
-    let mut result = if command.stop_after_reading {
+    #[cfg(feature = "test-tools")]
+    if command.stop_after_reading {
         std::mem::forget(workspace.load(pass));
-        CheckResult::default()
-    } else {
-        workspace.check(pass)
-    };
+        return Ok(Exit::Passed);
+    }
+
+    let mut result = workspace.check(pass);
     result.findings.retain(|finding| finding.is_involved);
     result.problems.extend(unwritten);
 

@@ -11,7 +11,6 @@ use super::output::{Exit, Fatal, print, tell};
 use super::{check, drain, fetch, init, rules, simulate, size, snapshot};
 use crate::config::ConfigFile;
 use crate::files::Files;
-use crate::policy;
 use crate::report::{self, Colour, text};
 
 /// Values nest as deep as `limits::NESTING`, and some walks of them recurse.
@@ -66,6 +65,7 @@ fn dispatch(arguments: &Arguments) -> Result<Exit, Fatal> {
         Command::Drain(command) => return drain::run(command, arguments),
         Command::Fetch(command) => return fetch::run(command, arguments),
         Command::Snapshot { file, command } => snapshot::run(file, *command)?,
+        #[cfg(feature = "test-tools")]
         Command::Judge => judge()?,
         Command::Rules { full: false } => rules::list(arguments)?,
         Command::Rules { full: true } => rules::reference(arguments)?,
@@ -87,10 +87,11 @@ fn completions(shell: clap_complete::Shell) -> String {
     String::from_utf8_lossy(&script).into_owned()
 }
 
+#[cfg(feature = "test-tools")]
 fn judge() -> Result<(), Fatal> {
     let answer = std::io::read_to_string(std::io::stdin())
         .ok()
-        .and_then(policy::judge_as_written);
+        .and_then(crate::policy::judge_as_written);
     let answer = answer
         .ok_or_else(|| Fatal::Usage("standard input must hold a List with an `object`".into()))?;
     print(&format!("{answer}\n"))

@@ -6,6 +6,8 @@ mod defaults;
 mod engine;
 mod gatekeeper;
 mod generated;
+#[cfg(feature = "test-tools")]
+mod judge;
 mod kyverno;
 mod matching;
 mod native;
@@ -18,5 +20,7 @@ mod review;
 #[cfg(fuzzing)]
 pub use gatekeeper::{hoist, parse_location};
 pub use generated::generated_limits;
-pub use policies::{inputs, is_policy, judge_as_written};
+#[cfg(feature = "test-tools")]
+pub use judge::judge_as_written;
+pub use policies::{inputs, is_policy};
 pub use review::Reviews;

@@ -1,13 +1,11 @@
 //! A cluster's policies, in the order in which the API server asks them.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::engine::{Engine, Stop};
-use super::request::{Request, Surroundings};
+use super::engine::Engine;
 use super::{gatekeeper, kyverno, native};
-use crate::config::TargetSettings;
-use crate::model::{ClusterObjects, Inventory, Meta, Object};
-use crate::yaml::{self, Lookup, Origin, Source};
+use crate::model::{ClusterObjects, Meta, Object};
+use crate::yaml::Lookup;
 
 pub(super) struct Policy<'a> {
     pub meta: &'a Meta<'a>,
@@ -97,51 +95,4 @@ pub(super) fn policies<'a>(cluster: &ClusterObjects<'a>) -> Vec<Policy<'a>> {
 
 fn spec_of(meta: &Meta) -> Value {
     meta.spec().map(|spec| spec.to_json()).unwrap_or_default()
-}
-
-/// Asks about one object just as it is written, as the engines' own command lines do. It is for
-/// their test suites. `list` is a List of what the cluster has, with the object under `object`.
-pub fn judge_as_written(list: String) -> Option<Value> {
-    let document = yaml::parse_first(&Source::new("list".as_ref(), list, Origin::Rendered))?;
-    let object = document.root().get("object")?.to_json();
-    let (inventory, settings) = (
-        Inventory::read(&[&document], &[], None),
-        TargetSettings::layered(&[]),
-    );
-    let cluster = &ClusterObjects::new(&inventory.objects, &settings);
-
-    let namespace = object["metadata"]["namespace"]
-        .as_str()
-        .unwrap_or("default")
-        .to_owned();
-    let mut request = Request::new(
-        Surroundings {
-            cluster,
-            namespace: &namespace,
-        },
-        object,
-        None,
-        None,
-    );
-    let policies = policies(cluster);
-
-    let mut stops = Vec::new();
-    for policy in &policies {
-        match policy.engine.mutate(&request) {
-            Ok(Some(object)) => request = request.with_object(object),
-            Ok(None) => {}
-            Err(stop) => stops.push(stop),
-        }
-    }
-    stops.extend(
-        policies
-            .iter()
-            .flat_map(|policy| policy.engine.validate(&request)),
-    );
-
-    let stops = stops.into_iter().map(|stop| match stop {
-        Stop::Denied(denial) => json!({"rule": denial.rule, "refusal": denial.message}),
-        Stop::Unknown(need) => json!({"needs": need}),
-    });
-    Some(json!({"object": request.object(), "stops": Value::from_iter(stops)}))
 }

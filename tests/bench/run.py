@@ -131,13 +131,13 @@ def against_kubectl(binary: str, folders: list[Path]) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", help="measure this build, and not a fresh release build")
+    parser.add_argument("--binary", help="measure this build, which needs the feature test-tools, and not a fresh one")
     parser.add_argument("--earlier", help="a build that this one must not be slower than")
     parser.add_argument("--real", nargs="+", type=Path, default=[],
                         help="folders of plain manifests from real repositories; the first is also timed by itself")
     options = parser.parse_args()
     if not options.binary:
-        subprocess.run(["cargo", "build", "--quiet", "--release"], cwd=TOP, check=True)
+        subprocess.run(["cargo", "build", "--quiet", "--release", "--features", "test-tools"], cwd=TOP, check=True)
     binary = options.binary or str(TOP / "target/release/rolllint")
 
     print("| Work | Measured | Against | Ratio | At most |\n| --- | --- | --- | --- | --- |")

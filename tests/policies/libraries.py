@@ -2,6 +2,7 @@
 
 Usage: libraries.py BINARY FOLDER...
 
+BINARY is built with `--features test-tools`.
 Each folder is a clone of kyverno/policies, open-policy-agent/gatekeeper-library or kubescape/cel-admission-library.
 It exits with 1 on a false refusal, a false pass or a wrong mutation.
 """
