@@ -11,6 +11,15 @@ pub const ALIAS_EXPANSION: usize = 1_000_000;
 /// Bytes of text that aliases may add to one document.
 pub const ALIAS_BYTES: usize = 16 << 20;
 
+/// Links to folders that one walk may meet inside folders which it reached by a link.
+pub const NESTED_LINKS: usize = 10_000;
+/// A chart with its subcharts at any depth. Each counts as often as it is depended on.
+pub const CHARTS: usize = 1_000;
+/// The files of those charts, which are counted in the same way.
+pub const CHART_FILES: usize = 100_000;
+/// Bytes that are copied for one run of helm or kustomize.
+pub const STAGE_BYTES: usize = 512 << 20;
+
 /// Pods of one workload.
 pub const REPLICAS: u32 = 1_000_000;
 /// Nodes in one target, those that a pool may still add included.

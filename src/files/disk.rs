@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
+use super::links::LinkWalk;
 use crate::problem::Problem;
 use crate::yaml::{self, Document, Origin, Source};
 use crate::{limits, paths};
@@ -99,45 +100,37 @@ impl Files {
         path.canonicalize().ok()
     }
 
+    /// It follows no link below the root. `LinkWalk` makes it do so, within a limit.
     pub fn walk(&self, root: &Path) -> WalkDir {
-        WalkDir::new(root).follow_links(true)
+        WalkDir::new(root)
     }
 
     /// Every file below a folder, but for git's own.
-    pub fn files_below(&self, folder: &Path) -> Vec<PathBuf> {
-        self.walk(folder)
-            .into_iter()
-            .filter_entry(|entry| entry.file_name() != ".git")
-            .flatten()
-            .filter(|entry| entry.file_type().is_file())
-            .map(|entry| paths::normalize(entry.path()))
-            .collect()
+    pub fn files_below(&self, folder: &Path) -> Result<Vec<PathBuf>, Problem> {
+        LinkWalk::new(self.walk(folder)).files(|entry| entry.file_name() != ".git")
     }
 
     /// The files that a path stands for, which may have `*` in it.
-    pub fn matching(&self, pattern: &Path) -> Vec<PathBuf> {
+    pub fn matching(&self, pattern: &Path) -> Result<Vec<PathBuf>, Problem> {
         let is_literal = |part: &Component| !part.as_os_str().as_encoded_bytes().contains(&b'*');
         let stem: PathBuf = pattern.components().take_while(is_literal).collect();
         let depth = pattern.components().count() - stem.components().count();
         if depth == 0 {
-            return Vec::from_iter(Some(stem).filter(|path| self.is_file(path)));
+            return Ok(Vec::from_iter(Some(stem).filter(|path| self.is_file(path))));
         }
 
         let Ok(glob) = globset::Glob::new(&paths::text(pattern)) else {
-            return Vec::new();
+            return Ok(Vec::new());
         };
         let glob = glob.compile_matcher();
-        let entries = self
+        let walk = self
             .walk(&paths::normalize(&stem))
-            .min_depth(depth)
             .max_depth(depth)
-            .sort_by_file_name()
-            .into_iter()
-            .flatten();
-        entries
-            .map(|entry| paths::normalize(entry.path()))
-            .filter(|path| glob.is_match(path) && self.is_file(path))
-            .collect()
+            .sort_by_file_name();
+        LinkWalk::new(walk).files(|entry| {
+            entry.file_type().is_dir()
+                || (entry.depth() == depth && glob.is_match(paths::normalize(entry.path())))
+        })
     }
 
     /// What is directly in a folder.

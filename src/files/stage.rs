@@ -7,10 +7,14 @@ use std::path::{Path, PathBuf};
 
 use super::disk::Files;
 use super::scratch::Scratch;
+use crate::limits;
 
-/// Each file's content, by its relative path.
 #[derive(Default, Clone)]
-pub struct Stage(BTreeMap<PathBuf, Vec<u8>>);
+pub struct Stage {
+    /// Each file's content, by its relative path.
+    files: BTreeMap<PathBuf, Vec<u8>>,
+    bytes: usize,
+}
 
 impl Stage {
     /// Adds a file as it is with the edits made.
@@ -18,16 +22,30 @@ impl Stage {
         let content = files
             .read_bytes(original)
             .map_err(|error| io::Error::other(format!("{}: {error}", original.display())))?;
-        self.0.insert(place, content);
+        self.put(place, content);
+
+        // Links and shared dependencies can bring one file in many times.
+        if self.bytes > limits::STAGE_BYTES {
+            return Err(io::Error::other(format!(
+                "with {}, its files come to more than {} MiB, which is rolllint's limit",
+                original.display(),
+                limits::STAGE_BYTES >> 20
+            )));
+        }
         Ok(())
     }
 
     pub fn put(&mut self, place: impl Into<PathBuf>, content: impl Into<Vec<u8>>) {
-        self.0.insert(place.into(), content.into());
+        let content = content.into();
+        self.bytes += content.len();
+
+        if let Some(replaced) = self.files.insert(place.into(), content) {
+            self.bytes -= replaced.len();
+        }
     }
 
     pub fn contents(&self) -> impl Iterator<Item = (&Path, &[u8])> {
-        self.0
+        self.files
             .iter()
             .map(|(place, content)| (place.as_path(), content.as_slice()))
     }

@@ -96,7 +96,6 @@ fn own_charts<'w>(worktree: &'w Worktree, files: &Files) -> &'w Vec<LocalChart> 
 fn charts_below(folder: &Path, files: &Files) -> Vec<LocalChart> {
     let walk = files
         .walk(folder)
-        .follow_links(false)
         .max_depth(DEEPEST_CHART)
         .sort_by_file_name();
     let entries = walk.into_iter().filter_entry(|entry| {

@@ -66,7 +66,10 @@ impl SeparateSource {
     ) -> Vec<Self> {
         let bare = Self {
             main_file: paths::join(path, CHART_FILE),
-            manifests: files.files_below(&path.join("templates")),
+            // Rendering the chart reports links that are past their limit.
+            manifests: files
+                .files_below(&path.join("templates"))
+                .unwrap_or_default(),
             ..Self::new(path, Some(Arc::new(Chart::new(path, settings))))
         };
         let ways = ways_to_deploy(path, pipelines, files);
@@ -124,7 +127,7 @@ fn ways_to_deploy(path: &Path, pipelines: &[Pipeline], files: &Files) -> Vec<Rel
         let choices: Vec<_> = options
             .values
             .iter()
-            .map(|pattern| files.matching(pattern))
+            .map(|pattern| files.matching(pattern).unwrap_or_default())
             .collect();
         for number in 0..choices.iter().map(Vec::len).max().unwrap_or(0).max(1) {
             let values = choices

@@ -7,6 +7,7 @@ use walkdir::DirEntry;
 use super::manifest_file::Reached;
 use super::request::LoadRequest;
 use crate::config;
+use crate::files::{LinkWalk, WalkError};
 use crate::guesses::{NEVER_ENTERED, TEMPLATE_ENDINGS};
 use crate::paths::{self, PathSet};
 use crate::problem::{Omissions, Problem};
@@ -75,16 +76,27 @@ impl Walker<'_> {
             return;
         }
 
-        let mut entries = self.request.files.walk(root).into_iter();
+        let files_before = self.found.files.len();
+        let charts_before = self.found.charts.len();
+        let kustomizations_before = self.found.kustomizations.len();
+
+        let mut entries = LinkWalk::new(self.request.files.walk(root));
         while let Some(entry) = entries.next() {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => {
                     if self.visit_folder(&entry) == Descent::PassBy {
-                        entries.skip_current_dir();
+                        entries.skip_folder();
                     }
                 }
                 Ok(entry) => self.visit_file(&entry),
-                Err(error) => self.note_error(&error, root),
+                Err(WalkError::Entry(error)) => self.note_error(&error, root),
+                // Half of a folder could give findings that the whole would not.
+                Err(WalkError::TooManyLinks(problem)) => {
+                    self.found.files.truncate(files_before);
+                    self.found.charts.truncate(charts_before);
+                    self.found.kustomizations.truncate(kustomizations_before);
+                    self.found.omissions.problems.push(problem);
+                }
             }
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::check::{LintSettings, SuppressEntry};
 use crate::config::{ConfigError, ConfigFile, FILE_NAME};
-use crate::files::Files;
+use crate::files::{Files, LinkWalk, WalkError};
 use crate::problem::Problem;
 use crate::rules::{CustomRule, RuleSet};
 use crate::targets::Location;
@@ -132,8 +132,11 @@ fn read_custom_rules(roots: &[PathBuf], files: &Files) -> Result<Vec<CustomRule>
     let mut rules: Vec<CustomRule> = Vec::new();
 
     for root in roots {
-        for entry in files.walk(root).sort_by_file_name() {
-            let entry = entry.map_err(|error| Problem::unreadable(root, error))?;
+        for entry in LinkWalk::new(files.walk(root).sort_by_file_name()) {
+            let entry = entry.map_err(|error| match error {
+                WalkError::Entry(error) => Problem::unreadable(root, error),
+                WalkError::TooManyLinks(problem) => problem,
+            })?;
             let is_named = entry.depth() == 0;
             if entry.file_type().is_dir() || !(is_named || paths::is_yaml(entry.path())) {
                 continue;

@@ -183,3 +183,131 @@ fn a_renderer_that_hangs_floods_or_fails_gets_a_message() {
         capped(&project, flags).assert_refuses(message);
     }
 }
+
+#[cfg(unix)]
+fn link(project: &Project, name: &str, target: &str) {
+    let path = project.path().join(name);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::os::unix::fs::symlink(target, path).unwrap();
+}
+
+/// Makes 11 folders below `parent`, each with a link to every other.
+#[cfg(unix)]
+fn link_to_each_other(project: &Project, parent: &str) {
+    for one in 0..11 {
+        for other in (0..11).filter(|other| *other != one) {
+            let name = format!("{parent}/{one}/to-{other}");
+            link(project, &name, &format!("../{other}"));
+        }
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn folders_that_link_to_each_other_are_refused_unless_they_are_excluded() {
+    let project = Project::of(&[&deployment("web", 1, "1Gi")]);
+    link_to_each_other(&project, "maze");
+    capped(&project, "").assert_refuses("more than 10000 further links");
+
+    project.write("rolllint.yaml", "exclude: [maze]");
+    assert_eq!(capped(&project, "").verdicts(), ["completes"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn links_that_double_at_each_level_are_refused() {
+    let project = Project::new();
+    project.write("30/app.yaml", deployment("web", 1, "1Gi"));
+    for level in 0..30 {
+        for side in ["left", "right"] {
+            let target = format!("../{}", level + 1);
+            link(&project, &format!("{level}/{side}"), &target);
+        }
+    }
+    capped(&project, "").assert_refuses("more than 10000 further links");
+}
+
+#[test]
+#[cfg(unix)]
+fn each_environment_gets_the_objects_of_a_folder_that_it_links_to() {
+    let project = Project::new();
+    project
+        .write("common/app.yaml", deployment("web", 2, "1Gi"))
+        .write("envs/dev/quota.yaml", quota("8Gi"))
+        .write("envs/prod/quota.yaml", quota("2Gi"));
+    link(&project, "envs/dev/common", "../../common");
+    link(&project, "envs/prod/common", "../../common");
+
+    let report = capped(&project, "envs");
+    assert_eq!(report.verdicts(), ["completes", "stuck"]);
+}
+
+fn write_chart(project: &Project, name: &str, dependencies: &[String]) {
+    let entries: Vec<_> = dependencies
+        .iter()
+        .map(|name| format!("{{name: {name}, version: 1.0.0, repository: 'file://../{name}'}}"))
+        .collect();
+    project.write(
+        &format!("{name}/Chart.yaml"),
+        format!(
+            "apiVersion: v2\nname: {name}\nversion: 1.0.0\ndependencies: [{}]\n",
+            entries.join(", ")
+        ),
+    );
+}
+
+/// Each chart of a layer depends on both of the next. The top ones are `a0` and `b0`.
+fn diamond_of_charts(layers: usize) -> Project {
+    let project = Project::new();
+    for layer in 0..layers {
+        let mut next = vec![format!("a{}", layer + 1), format!("b{}", layer + 1)];
+        if layer + 1 == layers {
+            next.clear();
+        }
+        write_chart(&project, &format!("a{layer}"), &next);
+        write_chart(&project, &format!("b{layer}"), &next);
+    }
+    project
+}
+
+#[test]
+fn charts_that_depend_on_each_other_are_refused() {
+    let project = Project::new();
+    write_chart(&project, "front", &["back".into()]);
+    write_chart(&project, "back", &["front".into()]);
+    capped(&project, "front").assert_refuses("circle: front -> back -> front");
+
+    project.write(
+        "kustomization.yaml",
+        "helmGlobals: {chartHome: .}\nhelmCharts: [{name: back}]",
+    );
+    capped(&project, "kustomization.yaml").assert_refuses("circle: back -> front -> back");
+}
+
+#[test]
+fn a_diamond_of_charts_has_a_limit() {
+    capped(&diamond_of_charts(30), "a0").assert_refuses("more than 1000 charts");
+
+    // The last layer is copied 64 times.
+    let project = diamond_of_charts(8);
+    project.write("a7/data.bin", vec![0; 10 << 20]);
+    capped(&project, "a0").assert_refuses("more than 512 MiB");
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_small_diamond_of_charts_is_rendered() {
+    let project = diamond_of_charts(3);
+    let template = deployment("web-{{ .Template.BasePath | adler32sum }}", 1, "1Gi");
+    project.write("a2/templates/app.yaml", template);
+    assert_eq!(capped(&project, "a0").verdicts(), ["completes"; 2]);
+}
+
+#[test]
+#[cfg(unix)]
+fn links_in_a_chart_have_the_same_limit() {
+    let project = Project::new();
+    write_chart(&project, "web", &[]);
+    link_to_each_other(&project, "web/templates");
+    capped(&project, "").assert_refuses("more than 10000 further links");
+}

@@ -302,7 +302,6 @@ impl Application<'_> {
             .render
             .files
             .walk(&found.path)
-            .follow_links(false)
             .max_depth(depth)
             .sort_by_file_name();
         for entry in walk

@@ -137,7 +137,6 @@ impl Generators<'_> {
         let walk = render
             .files
             .walk(&root)
-            .follow_links(false)
             .min_depth(1)
             .sort_by_file_name()
             .into_iter();

@@ -131,7 +131,6 @@ fn resources(Found { root, path: folder }: &Found, context: RenderContext) -> Ve
     let mut resources = Vec::new();
     let mut entries = files
         .walk(folder)
-        .follow_links(false)
         .min_depth(1)
         .sort_by_file_name()
         .into_iter();

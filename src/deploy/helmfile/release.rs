@@ -84,10 +84,15 @@ impl Environment {
 
         for entry in state.all_of("helmfiles").iter().flat_map(Excerpt::elements) {
             let name = entry.value().get("path").unwrap_or(entry.value()).text();
-            let inner_files = context
-                .render
-                .files
-                .matching(&paths::join(&state.folder, name));
+            let pattern = paths::join(&state.folder, name);
+            let inner_files = match context.render.files.matching(&pattern) {
+                Ok(found) => found,
+                Err(problem) => {
+                    let reason = format!("{}: {}", paths::text(&problem.file), problem.message);
+                    self.deployed.unplayed.push(reason);
+                    continue;
+                }
+            };
             if inner_files.is_empty() || depth == 0 {
                 self.deployed
                     .unplayed
@@ -306,10 +311,10 @@ impl<'r, 's> Release<'r, 's> {
                 applier,
             );
         }
-        Unit::new(
-            UnitContent::Files(render.files.matching(&folder.join("*.y*ml"))),
-            applier,
-        )
+
+        // A pattern of one level enters no linked folder, and so cannot pass the limit on links.
+        let manifests = render.files.matching(&folder.join("*.y*ml"));
+        Unit::new(UnitContent::Files(manifests.unwrap_or_default()), applier)
     }
 
     fn remote(&mut self, chart: &str) -> Result<Remote, String> {

@@ -175,7 +175,10 @@ impl<'s> State<'s> {
             let found = self
                 .context
                 .files
-                .matching(&paths::join(&self.folder, &name));
+                .matching(&paths::join(&self.folder, &name))
+                .map_err(|problem| {
+                    format!("{}: {}", paths::text(&problem.file), problem.message)
+                })?;
             let sources: Vec<_> = found
                 .iter()
                 .filter_map(|path| self.read_file(path))

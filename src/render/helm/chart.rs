@@ -98,7 +98,7 @@ impl Renderer for Chart {
             return Err(Problem::new(missing, "no such values file"));
         }
 
-        let chart = ChartTree::read(&self.path, context);
+        let chart = ChartTree::read(&self.path, context)?;
         if !chart.missing().is_empty() {
             let message = format!(
                 "needs the network for {}",
@@ -146,11 +146,10 @@ impl Renderer for Chart {
     }
 
     fn depends_on(&self, changed: &PathSet, context: RenderContext) -> bool {
-        let of_dependencies = || {
-            ChartTree::read(&self.path, context)
-                .inputs()
-                .iter()
-                .any(|path| changed.contains(path))
+        let of_dependencies = || match ChartTree::read(&self.path, context) {
+            Ok(chart) => chart.inputs().iter().any(|path| changed.contains(path)),
+            // The change may be the cause, and rendering reports it.
+            Err(_) => true,
         };
         changed.has_any_within(&self.path)
             || self

@@ -195,8 +195,7 @@ impl Provenance for ChartProvenance {
 
         let has_dependencies = files
             .files_below(&earlier_chart.join("charts"))
-            .iter()
-            .any(|path| path.extension().is_some());
+            .is_ok_and(|paths| paths.iter().any(|path| path.extension().is_some()));
         if has_dependencies || !files.is_file(&earlier_chart.join(CHART_FILE)) {
             return Untracked::default();
         }
@@ -208,7 +207,9 @@ impl Provenance for ChartProvenance {
         let lost =
             list(lost.map(|dependency| format!("{} {}", dependency.name, dependency.version)));
         Untracked {
-            paths: files.files_below(&self.command.chart.path.join("charts")),
+            paths: files
+                .files_below(&self.command.chart.path.join("charts"))
+                .unwrap_or_default(),
             caveat: if lost.is_empty() {
                 None
             } else {

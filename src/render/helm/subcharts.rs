@@ -1,20 +1,20 @@
 //! A chart's files with those of its dependencies, wherever these were found.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::dependencies::{self, CHART_FILE};
-use crate::files::{Files, Stage};
-use crate::paths;
+use crate::files::{Files, LinkWalk, Stage};
+use crate::problem::Problem;
 use crate::process::ToolError;
 use crate::render::RenderContext;
 use crate::store::Remote;
 use crate::yaml::Lookup;
-
-/// Links and `file://` dependencies can make a chart its own subchart.
-const DEEPEST: usize = 8;
+use crate::{limits, paths};
 
 pub(super) struct ChartTree {
     /// It is a folder or an archive.
@@ -22,7 +22,7 @@ pub(super) struct ChartTree {
     name: String,
     /// What is below `path`, which takes in the subcharts that are kept there.
     files: Vec<PathBuf>,
-    subcharts: Vec<ChartTree>,
+    subcharts: Vec<Arc<ChartTree>>,
     /// Each as the name of a subchart, and its alias.
     aliases: Vec<(String, String)>,
     /// The dependencies of which there is no copy.
@@ -30,75 +30,23 @@ pub(super) struct ChartTree {
 }
 
 impl ChartTree {
-    pub fn read(path: &Path, context: RenderContext) -> Self {
-        Self::read_to_depth(&paths::normalize(path), DEEPEST, context)
-    }
-
-    fn read_to_depth(path: &Path, depth: usize, context: RenderContext) -> Self {
-        let files = context.files;
-        let mut tree = Self {
-            path: path.to_owned(),
-            name: chart_name(path, files).unwrap_or_default(),
-            files: files_of(path, files),
-            subcharts: Vec::new(),
-            aliases: aliases(path, files),
-            missing: Vec::new(),
+    pub fn read(path: &Path, context: RenderContext) -> Result<Arc<Self>, Problem> {
+        let path = paths::normalize(path);
+        let mut reader = TreeReader {
+            context,
+            top: &path,
+            dependents: Vec::new(),
+            known: BTreeMap::new(),
+            chart_count: 0,
+            file_count: 0,
         };
-        if depth == 0 {
-            return tree;
-        }
-
-        let mut children = files.children(&path.join("charts"));
-        children.sort();
-        for child in children
-            .iter()
-            .filter(|child| chart_name(child, files).is_some())
-        {
-            tree.subcharts.push(Self::read_to_depth(
-                &paths::normalize(child),
-                depth - 1,
-                context,
-            ));
-        }
-
-        for dependency in dependencies::needed(path, files) {
-            if tree
-                .subcharts
-                .iter()
-                .any(|subchart| subchart.name == dependency.name)
-            {
-                continue;
-            }
-
-            let remote = Remote::chart(
-                &dependency.repository,
-                &dependency.name,
-                &dependency.version,
-            );
-            let found = match dependency.repository.strip_prefix("file://") {
-                Some(local) => Some(paths::join(path, local))
-                    .filter(|local| files.is_file(&local.join(CHART_FILE))),
-                None => context
-                    .store
-                    .find(&remote, Some(path), context.worktree, files),
-            };
-            match found {
-                Some(found) => tree
-                    .subcharts
-                    .push(Self::read_to_depth(&found, depth - 1, context)),
-                // helm says what is wrong with one that no fetch could supply.
-                None if dependency.repository.is_empty()
-                    || dependency.repository.starts_with("file:") => {}
-                None => tree.missing.push(remote),
-            }
-        }
-        tree
+        reader.read(&path)
     }
 
     fn all(&self) -> Vec<&Self> {
         [self]
             .into_iter()
-            .chain(self.subcharts.iter().flat_map(Self::all))
+            .chain(self.subcharts.iter().flat_map(|chart| chart.all()))
             .collect()
     }
 
@@ -182,23 +130,164 @@ impl ChartTree {
     }
 }
 
+/// Links and `file://` dependencies can make a chart its own subchart. They can also make a diamond,
+/// in which helm needs a copy of a chart for each way that leads to it.
+struct TreeReader<'r> {
+    context: RenderContext<'r>,
+    top: &'r Path,
+    /// The charts that are being read, each of which depends on the next.
+    dependents: Vec<Dependent>,
+    known: BTreeMap<PathBuf, Arc<ChartTree>>,
+    chart_count: usize,
+    file_count: usize,
+}
+
+struct Dependent {
+    name: String,
+    canonical: Option<PathBuf>,
+}
+
+impl TreeReader<'_> {
+    fn read(&mut self, path: &Path) -> Result<Arc<ChartTree>, Problem> {
+        if let Some(tree) = self.known.get(path).cloned() {
+            for chart in tree.all() {
+                self.count(chart)?;
+            }
+            return Ok(tree);
+        }
+        if let Some(start) = self.position_among_dependents(path) {
+            return Err(self.circle(start));
+        }
+
+        let files = self.context.files;
+        let mut tree = ChartTree {
+            path: path.to_owned(),
+            name: chart_name(path, files).unwrap_or_default(),
+            files: files_of(path, files)?,
+            subcharts: Vec::new(),
+            aliases: aliases(path, files),
+            missing: Vec::new(),
+        };
+        self.count(&tree)?;
+
+        self.dependents.push(Dependent {
+            name: tree.name.clone(),
+            canonical: files.canonical(path),
+        });
+        self.add_kept_subcharts(&mut tree)?;
+        self.add_dependencies(&mut tree)?;
+        self.dependents.pop();
+
+        let tree = Arc::new(tree);
+        self.known.insert(path.to_owned(), Arc::clone(&tree));
+        Ok(tree)
+    }
+
+    fn add_kept_subcharts(&mut self, tree: &mut ChartTree) -> Result<(), Problem> {
+        let files = self.context.files;
+        let mut children = files.children(&tree.path.join("charts"));
+        children.sort();
+
+        for child in children {
+            if chart_name(&child, files).is_some() {
+                tree.subcharts.push(self.read(&paths::normalize(&child))?);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_dependencies(&mut self, tree: &mut ChartTree) -> Result<(), Problem> {
+        let context = self.context;
+        let files = context.files;
+
+        for dependency in dependencies::needed(&tree.path, files) {
+            if tree
+                .subcharts
+                .iter()
+                .any(|subchart| subchart.name == dependency.name)
+            {
+                continue;
+            }
+
+            let remote = Remote::chart(
+                &dependency.repository,
+                &dependency.name,
+                &dependency.version,
+            );
+            let found = match dependency.repository.strip_prefix("file://") {
+                Some(local) => Some(paths::join(&tree.path, local))
+                    .filter(|local| files.is_file(&local.join(CHART_FILE))),
+                // A local namesake that depends on this chart is not the published one that is meant.
+                None => context
+                    .store
+                    .find(&remote, Some(&tree.path), context.worktree, files)
+                    .filter(|found| self.position_among_dependents(found).is_none()),
+            };
+            match found {
+                Some(found) => tree.subcharts.push(self.read(&found)?),
+                // helm says what is wrong with one that no fetch could supply.
+                None if dependency.repository.is_empty()
+                    || dependency.repository.starts_with("file:") => {}
+                None => tree.missing.push(remote),
+            }
+        }
+        Ok(())
+    }
+
+    fn position_among_dependents(&self, path: &Path) -> Option<usize> {
+        let canonical = self.context.files.canonical(path)?;
+        self.dependents
+            .iter()
+            .position(|dependent| dependent.canonical.as_ref() == Some(&canonical))
+    }
+
+    fn circle(&self, start: usize) -> Problem {
+        let circle = &self.dependents[start..];
+        let names: Vec<_> = circle
+            .iter()
+            .chain(circle.first())
+            .map(|dependent| dependent.name.as_str())
+            .collect();
+        self.problem(format!(
+            "charts depend on each other in a circle: {}; remove one of those dependencies",
+            names.join(" -> ")
+        ))
+    }
+
+    fn count(&mut self, chart: &ChartTree) -> Result<(), Problem> {
+        self.chart_count += 1;
+        self.file_count += chart.files.len();
+
+        let excess = if self.chart_count > limits::CHARTS {
+            format!("{} charts", limits::CHARTS)
+        } else if self.file_count > limits::CHART_FILES {
+            format!("{} files", limits::CHART_FILES)
+        } else {
+            return Ok(());
+        };
+        Err(self.problem(format!(
+            "with a copy of each dependency wherever it is used, it has more than {excess}, which \
+             is rolllint's limit"
+        )))
+    }
+
+    fn problem(&self, message: String) -> Problem {
+        Problem::new(&paths::join(self.top, CHART_FILE), message)
+    }
+}
+
 /// A chart at the top of a repository may ignore far more than it uses.
-fn files_of(chart: &Path, files: &Files) -> Vec<PathBuf> {
+fn files_of(chart: &Path, files: &Files) -> Result<Vec<PathBuf>, Problem> {
     let ignored = helmignore(chart, files);
-    let entries = files.walk(chart).into_iter().filter_entry(|entry| {
+
+    LinkWalk::new(files.walk(chart)).files(|entry| {
         let inside = entry.path().strip_prefix(chart).unwrap_or(entry.path());
         entry.depth() == 0
             || (entry.file_name() != ".git"
                 && !ignored
                     .matched(inside, entry.file_type().is_dir())
                     .is_ignore())
-    });
-
-    entries
-        .flatten()
-        .filter(|entry| entry.file_type().is_file())
-        .map(|entry| paths::normalize(entry.path()))
-        .collect()
+    })
 }
 
 /// helm's patterns are git's, but for those with `!`. A file that has one is left to helm.
@@ -254,7 +343,13 @@ pub fn stage_chart(
     stage: &mut Stage,
     context: RenderContext,
 ) -> Result<(), ToolError> {
-    let tree = ChartTree::read(chart, context);
+    let tree = ChartTree::read(chart, context).map_err(|problem| {
+        ToolError::Unfinished(format!(
+            "{}: {}",
+            paths::text(&problem.file),
+            problem.message
+        ))
+    })?;
     if !tree.missing().is_empty() {
         return Err(ToolError::NeedsNetwork);
     }

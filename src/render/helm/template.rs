@@ -27,7 +27,7 @@ pub(super) enum ValuesInput {
 
 /// All of the command but its values, which differ while they are traced.
 pub(super) struct TemplateCommand {
-    pub chart: ChartTree,
+    pub chart: Arc<ChartTree>,
     pub release: String,
     pub namespace: String,
     pub capabilities: Capabilities,

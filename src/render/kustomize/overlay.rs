@@ -218,7 +218,9 @@ impl Overlay {
             return;
         };
 
-        self.inputs.extend(files.files_below(&chart));
+        // Staging the chart reports links that are past their limit.
+        self.inputs
+            .extend(files.files_below(&chart).unwrap_or_default());
         self.included.extend(files.canonical(&chart));
         self.charts.insert(entry.folder.clone(), chart);
     }
