@@ -12,12 +12,17 @@ use super::{check, drain, fetch, init, rules, simulate, size, snapshot};
 use crate::config::ConfigFile;
 use crate::files::Files;
 use crate::report::{self, Colour, text};
+use crate::secrets;
 
 /// Values nest as deep as `limits::NESTING`, and some walks of them recurse.
 const STACK_BYTES: usize = 64 << 20;
 
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
+    for argument in std::env::args_os() {
+        secrets::record_argument(&argument.to_string_lossy());
+    }
+
     let arguments = Arguments::parse_from(with_files_as_paths(std::env::args_os().collect()));
     let result = match rayon::ThreadPoolBuilder::new()
         .stack_size(STACK_BYTES)

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use super::links::LinkWalk;
 use crate::problem::Problem;
 use crate::yaml::{self, Document, Origin, Source};
-use crate::{limits, paths};
+use crate::{limits, paths, secrets};
 
 /// The text that stands in for each edited file, by its canonical path.
 pub type Edits = BTreeMap<PathBuf, String>;
@@ -33,7 +33,7 @@ impl Files {
         }
 
         let bytes = read_unedited(path).map_err(|error| Problem::unreadable(path, error))?;
-        Ok(Source::decode(path, &bytes, Origin::File))
+        Ok(admit(path, &bytes, Origin::File))
     }
 
     /// A file or standard input, of any size, with the time of its last change.
@@ -153,11 +153,18 @@ impl Files {
     }
 }
 
+/// Decodes a text that has come in, and records its secrets.
+fn admit(path: &Path, bytes: &[u8], origin: Origin) -> Arc<Source> {
+    let source = Source::decode(path, bytes, origin);
+    secrets::record(&source);
+    source
+}
+
 fn read_standard_input() -> Result<Arc<Source>, Problem> {
     let name = Path::new(paths::STANDARD_INPUT_NAME);
 
     match read_within_limit(io::stdin(), 0) {
-        Ok(bytes) => Ok(Source::decode(name, &bytes, Origin::Stream)),
+        Ok(bytes) => Ok(admit(name, &bytes, Origin::Stream)),
         Err(error) => Err(Problem::new(name, error.to_string())),
     }
 }

@@ -2,6 +2,7 @@
 //! filled in yet.
 
 use crate::quantity::Quantity;
+use crate::secrets::{self, STARS};
 use crate::yaml::{EditValue, Lookup, Scalar, YamlNode};
 
 /// A value, and where it is written.
@@ -138,8 +139,13 @@ impl<'a> Reader<'a> {
             }
         };
 
-        let problem = format!("this must be a string, and YAML reads {text} as {read_as}");
-        let cure = format!("quote it: \"{text}\"");
+        let shown = if secrets::is_secret(yaml) {
+            STARS
+        } else {
+            text
+        };
+        let problem = format!("this must be a string, and YAML reads {shown} as {read_as}");
+        let cure = format!("quote it: \"{shown}\"");
         self.refuse_spelling(yaml, problem, cure, EditValue::Text(text.to_owned()));
         text
     }

@@ -8,9 +8,12 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::cache_entry;
+use super::cache_secrets::GivenInputs;
 use crate::files::{self, CacheFolder, Stage};
 use crate::limits;
 use crate::process::{self, ToolError};
+use crate::secrets::{self, Passage, STARS};
+use crate::yaml::{Origin, Source};
 
 type Output = Result<Arc<str>, ToolError>;
 
@@ -66,9 +69,27 @@ impl RenderCache {
             return output.clone();
         }
 
-        let output = self
-            .read_or_run(&key, invocation, time_limit, run)
-            .map(Arc::from);
+        let origin = if invocation.is_secret {
+            Origin::Rendered
+        } else {
+            Origin::File
+        };
+        let given = GivenInputs::new(invocation.stage, invocation.arguments, origin);
+        given.record();
+
+        let output = match self.read_or_run(&key, invocation, &given, time_limit, run) {
+            Ok(text) => {
+                let source = Source::new("".as_ref(), text, Origin::Rendered);
+                secrets::record(&source);
+                Ok(Arc::from(source.text.as_str()))
+            }
+            // A tool repeats values with no quotes around them.
+            Err(ToolError::Failed(complaint)) => {
+                let hidden = given.values().hide(&complaint, Passage::ToolOutput, STARS);
+                Err(ToolError::Failed(hidden.into_owned()))
+            }
+            Err(error) => Err(error),
+        };
         known().insert(key, output.clone());
         output
     }
@@ -77,6 +98,7 @@ impl RenderCache {
         &self,
         key: &str,
         invocation: &Invocation,
+        given: &GivenInputs,
         time_limit: Duration,
         run: impl FnOnce() -> Result<String, ToolError>,
     ) -> Result<String, ToolError> {
@@ -97,15 +119,18 @@ impl RenderCache {
                 .into_iter()
                 .chain(versions),
         );
+        let files = invocation.stage.contents().map(|(_, content)| content);
+        let arguments = invocation.arguments.iter().map(String::as_bytes);
+        let inputs: Vec<_> = files.chain(arguments).collect();
         if let Some(output) = folder
             .read(&name)
-            .and_then(|entry| cache_entry::open(&entry, invocation.stage))
+            .and_then(|entry| cache_entry::open(&entry, &inputs))
         {
             return Ok(output);
         }
 
         let output = run()?;
-        if let Some(entry) = cache_entry::seal(&output, invocation.stage) {
+        if let Some(entry) = cache_entry::seal(&output, &inputs, given.values()) {
             // A cache that cannot be written only costs time.
             _ = folder.write(&name, &entry);
             if !self.has_shrunk.swap(true, Ordering::Relaxed) {

@@ -4,19 +4,21 @@
 //! when the inputs are the same again, so the text can be made whole. A rendering with a secret
 //! value that is in no input is not stored.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use memchr::memmem;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::files::{self, Stage};
+use crate::files;
 use crate::guesses::VARYING;
-use crate::secrets::SecretSpans;
+use crate::secrets::{Passage, SecretValues, Survey};
 use crate::yaml::{Origin, Source};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 enum Piece {
     Text(String),
     /// Some bytes of the input at this position.
@@ -24,12 +26,18 @@ enum Piece {
     Base64(usize, Range<usize>),
 }
 
-pub(super) fn seal(output: &str, stage: &Stage) -> Option<Vec<u8>> {
-    let source = Source::new(Path::new(""), output.into(), Origin::Rendered);
-    let mut spans = SecretSpans::of(&source).all().to_vec();
-    spans.sort_by_key(|span| span.start);
+/// `inputs` are the content of each file that the tool was given, and then each argument. `secrets`
+/// are the values in those that are secret.
+pub(super) fn seal(output: &str, inputs: &[&[u8]], mut secrets: SecretValues) -> Option<Vec<u8>> {
+    let survey = Survey::of(&Source::new(Path::new(""), output.into(), Origin::Rendered));
+    secrets.absorb(survey.values);
+
+    let mut spans = survey.spans;
+    spans.extend(secrets.find(output, Passage::Restorable));
+    spans.sort_by_key(|span| (span.start, Reverse(span.end)));
 
     let mut pieces = Vec::new();
+    let mut places = FxHashMap::default();
     let mut done = 0;
     for span in spans {
         let mut start = span.start.max(done);
@@ -44,9 +52,10 @@ pub(super) fn seal(output: &str, stage: &Stage) -> Option<Vec<u8>> {
             let value = line.trim_matches(is_layout);
             if !value.is_empty() {
                 let value_start = start + line.len() - line.trim_start_matches(is_layout).len();
+                let place = places.entry(value).or_insert_with(|| find(value, inputs));
                 pieces.extend([
                     Piece::Text(output[done..value_start].into()),
-                    find(value, stage)?,
+                    place.clone()?,
                 ]);
                 done = value_start + value.len();
             }
@@ -59,19 +68,16 @@ pub(super) fn seal(output: &str, stage: &Stage) -> Option<Vec<u8>> {
     Some([files::digest([output.as_bytes()]).as_bytes(), b"\n", &body].concat())
 }
 
-fn find(value: &str, stage: &Stage) -> Option<Piece> {
+fn find(value: &str, inputs: &[&[u8]]) -> Option<Piece> {
     // Nothing is secret about what stands in for a random value.
     if value.ends_with(VARYING) {
         return Some(Piece::Text(value.into()));
     }
 
     let place_of = |bytes: &[u8]| {
-        stage
-            .contents()
-            .enumerate()
-            .find_map(|(position, (_, content))| {
-                memmem::find(content, bytes).map(|start| (position, start..start + bytes.len()))
-            })
+        inputs.iter().enumerate().find_map(|(position, content)| {
+            memmem::find(content, bytes).map(|start| (position, start..start + bytes.len()))
+        })
     };
     if let Some((position, range)) = place_of(value.as_bytes()) {
         return Some(Piece::Copy(position, range));
@@ -82,9 +88,9 @@ fn find(value: &str, stage: &Stage) -> Option<Piece> {
 }
 
 /// Gives `None` for an entry that is damaged.
-pub(super) fn open(entry: &[u8], stage: &Stage) -> Option<String> {
+pub(super) fn open(entry: &[u8], inputs: &[&[u8]]) -> Option<String> {
     let (checksum, body) = str::from_utf8(entry).ok()?.split_once('\n')?;
-    let input = |position: usize, range: Range<usize>| stage.contents().nth(position)?.1.get(range);
+    let input = |position: usize, range: Range<usize>| inputs.get(position)?.get(range);
 
     let mut output = String::new();
     for piece in serde_json::from_str::<Vec<Piece>>(body).ok()? {
@@ -113,28 +119,25 @@ mod tests {
     const OUTPUT: &str =
         "kind: Secret\ndata: {a: aHVudGVyMg==}\nstringData:\n  b: |\n    top\n    hush\n";
 
-    fn stage(text: &str) -> Stage {
-        let mut stage = Stage::default();
-        stage.put("values.yaml", text);
-        stage
-    }
-
     #[test]
     fn an_entry_holds_no_secret_value_and_gives_the_whole_text_back() {
-        let stage = stage("a: hunter2\nb: top hush");
-        let entry = String::from_utf8(seal(OUTPUT, &stage).unwrap()).unwrap();
+        let inputs: [&[u8]; 2] = [b"a: hunter2\nb: top hush", b"--set=token=opensesame"];
+        let output = format!("{OUTPUT}---\nnote: xopensesamex\n");
+        let secrets = Survey::of_argument("--set=token=opensesame").values;
+        let entry = String::from_utf8(seal(&output, &inputs, secrets).unwrap()).unwrap();
 
-        assert!(
-            ["aHVudGVyMg", "hunter2", "hush"]
-                .iter()
-                .all(|value| !entry.contains(value))
+        for value in ["aHVudGVyMg", "hunter2", "hush", "sesame"] {
+            assert!(!entry.contains(value), "{entry}");
+        }
+        assert_eq!(open(entry.as_bytes(), &inputs).unwrap(), output);
+        assert_eq!(
+            open(entry.replace("kind", "kine").as_bytes(), &inputs),
+            None
         );
-        assert_eq!(open(entry.as_bytes(), &stage).unwrap(), OUTPUT);
-        assert_eq!(open(entry.replace("kind", "kine").as_bytes(), &stage), None);
     }
 
     #[test]
     fn a_secret_value_that_is_in_no_input_keeps_a_rendering_out() {
-        assert!(seal(OUTPUT, &stage("a: hunter2")).is_none());
+        assert!(seal(OUTPUT, &[b"a: hunter2"], SecretValues::default()).is_none());
     }
 }

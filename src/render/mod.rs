@@ -3,6 +3,7 @@
 
 mod cache;
 mod cache_entry;
+mod cache_secrets;
 mod context;
 pub mod filled;
 pub mod helm;

@@ -13,6 +13,7 @@ use crate::files::Files;
 use crate::paths;
 use crate::phrase::list;
 use crate::rules::RuleSet;
+use crate::secrets;
 
 pub struct Report<'r> {
     pub result: &'r CheckResult,
@@ -150,14 +151,17 @@ impl Report<'_> {
     }
 }
 
-/// This is FNV-1a, because the standard library's hashes may change between releases.
+/// This is FNV-1a, because the standard library's hashes may change between releases. Secrets are
+/// left out, since a hash would let anyone test a guess at one.
 pub(super) fn stable_hash(text: &str) -> u64 {
     const OFFSET_BASIS: u64 = 0xcbf2_9ce4_8422_2325;
     const PRIME: u64 = 0x100_0000_01b3;
 
-    text.bytes().fold(OFFSET_BASIS, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(PRIME)
-    })
+    secrets::hide(text)
+        .bytes()
+        .fold(OFFSET_BASIS, |hash, byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(PRIME)
+        })
 }
 
 fn id_hash(id: &FindingId) -> u64 {

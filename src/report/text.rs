@@ -1,4 +1,5 @@
-//! Keeps what users wrote as text, wherever it is shown.
+//! The way out for all that came from the input. It takes the secrets out, and keeps the rest as
+//! text wherever it is shown.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -9,8 +10,8 @@ use serde::Serialize;
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
 use crate::check::Fix;
-use crate::paths;
 use crate::targets::Location;
+use crate::{paths, secrets};
 
 /// GitHub's runner obeys `##[`, and Azure's agent `##vso[`, anywhere in a line.
 static LOG_COMMAND: LazyLock<Option<Regex>> =
@@ -36,8 +37,15 @@ fn is_active(letter: char) -> bool {
         || matches!(letter, '\u{2028}' | '\u{2029}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// Gives one line that a terminal or a CI log shows as it is.
+/// Gives one line with no secret, which a terminal or a CI log shows as it is.
 pub fn plain(text: &str) -> Cow<'_, str> {
+    match secrets::hide(text) {
+        Cow::Borrowed(text) => escaped(text),
+        Cow::Owned(hidden) => escaped(&hidden).into_owned().into(),
+    }
+}
+
+fn escaped(text: &str) -> Cow<'_, str> {
     if !text.contains(is_active) && !text.contains("##") {
         return text.into();
     }
@@ -53,7 +61,7 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     disarm(escaped, "\\[").into()
 }
 
-/// As `plain`, for source lines, in which every byte must keep its place.
+/// As `plain`, for source lines that are masked already, in which every byte must keep its place.
 pub fn plain_in_place(text: &str) -> String {
     let mut result = String::with_capacity(text.len());
 
@@ -69,10 +77,11 @@ pub fn plain_in_place(text: &str) -> String {
     disarm(result, "?")
 }
 
-/// Writes JSON with escapes for whatever a log or a terminal would act on.
+/// Writes JSON with no secret, and with escapes for whatever a log or a terminal would act on.
 pub(super) fn json(value: &impl Serialize) -> String {
     // Only a map with keys that are not strings can fail, and no report has one.
-    let text = serde_json::to_string_pretty(value).unwrap_or_default() + "\n";
+    let text = serde_json::to_string_pretty(value).unwrap_or_default();
+    let text = lines(text.lines().map(json_line_without_secrets));
     if text.is_ascii() && !text.contains("##") {
         return text;
     }
@@ -88,6 +97,31 @@ pub(super) fn json(value: &impl Serialize) -> String {
         }
     }
     disarm(escaped, "\\u005b")
+}
+
+/// A line of indented JSON has at most one value, after its key. Only a string can change, so the
+/// JSON stays valid whatever a secret is spelt like.
+fn json_line_without_secrets(line: &str) -> String {
+    let body = line.trim_end_matches(',');
+    if !body.ends_with('"') {
+        return line.into();
+    }
+
+    // A quote inside a string has a backslash before it, and the opening one has a space.
+    let start = body[..body.len() - 1]
+        .rfind(" \"")
+        .map_or(0, |space| space + 1);
+    let Ok(value) = serde_json::from_str::<String>(&body[start..]) else {
+        return line.into();
+    };
+
+    match secrets::hide(&value) {
+        Cow::Borrowed(_) => line.into(),
+        Cow::Owned(hidden) => {
+            let hidden = serde_json::Value::from(hidden);
+            format!("{}{hidden}{}", &line[..start], &line[body.len()..])
+        }
+    }
 }
 
 pub(super) fn markdown(text: &str) -> String {

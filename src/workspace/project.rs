@@ -14,7 +14,7 @@ use crate::render::{RenderCache, RenderContext};
 use crate::rules::RuleInput;
 use crate::store::{Remote, Store, Worktree};
 use crate::targets::{LoadRequest, LoadedInput, RunningRevision, TargetSpec};
-use crate::{check, limits, targets};
+use crate::{check, limits, secrets, targets};
 
 pub struct Workspace {
     pub config: ConfigFile,
@@ -72,6 +72,7 @@ impl Workspace {
         files: &Files,
     ) -> Result<Self, Problem> {
         let (config, mut lint) = settings::read(config_path, custom_rules, files)?;
+        secrets::record_names(lint.rules.ids());
 
         let shared = config.shared();
         let layers: Vec<_> = config

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::secrets;
+
 use super::schema;
 
 pub(super) const UNKNOWN: &str = "${known after apply}";
@@ -119,6 +121,11 @@ pub(super) fn hide(value: &mut Value, sensitive: &Value, earlier: Option<&Value>
             }
         }
         scalar if is_all_sensitive && !scalar.is_null() => {
+            match &*scalar {
+                Value::String(text) => secrets::record_value(text),
+                other => secrets::record_value(&other.to_string()),
+            }
+
             let is_changed = earlier.is_some_and(|earlier| earlier != scalar);
             *scalar = if is_changed {
                 SENSITIVE_CHANGED
