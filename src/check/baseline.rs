@@ -92,7 +92,9 @@ impl Baseline {
         let mut grouped: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();
         for finding in &result.findings {
             for (target, id) in finding.ids() {
-                let targets = grouped.entry((id, finding.severity)).or_default();
+                let targets = grouped
+                    .entry((id.without_secrets(), finding.severity))
+                    .or_default();
                 if names_targets && !target.is_empty() {
                     targets.insert(target.into());
                 }
@@ -139,9 +141,10 @@ impl Baseline {
     pub(super) fn accepts(&self, finding: &Reported, current_targets: &[&str]) -> bool {
         let target = &finding.occurrences[0].target;
 
-        self.accepted
-            .get(&finding.id)
+        // An entry may hold a secret that this release would not write.
+        [&finding.id, &finding.id.without_secrets()]
             .into_iter()
+            .filter_map(|id| self.accepted.get(id))
             .flatten()
             .any(|accepted| {
                 accepted.severity >= finding.severity

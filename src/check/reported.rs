@@ -10,10 +10,10 @@ use super::fixes::Fix;
 use crate::config::Severity;
 use crate::finding::{Finding, RemedyHint, Safety};
 use crate::model::Meta;
-use crate::paths;
 use crate::sim::Scenario;
 use crate::targets::Location;
 use crate::yaml::YamlNode;
+use crate::{paths, secrets};
 
 #[derive(Debug, Clone)]
 pub struct Reported {
@@ -178,6 +178,23 @@ impl Reported {
             .filter(|fix| fix.is_automatic())
             .map(|fix| fix.safety)
             .min()
+    }
+}
+
+impl FindingId {
+    /// The form that is stored. A pipeline's finding is known by its command, token and all.
+    pub(super) fn without_secrets(&self) -> Self {
+        let hide = |text: &str| secrets::hide(text).into_owned();
+
+        Self {
+            rule: self.rule.clone(),
+            object: self.object.as_ref().map(|object| Subject {
+                kind: object.kind.clone(),
+                namespace: object.namespace.as_deref().map(hide),
+                name: hide(&object.name),
+            }),
+            detail: hide(&self.detail),
+        }
     }
 }
 

@@ -11,6 +11,7 @@ use crate::files::Files;
 use crate::paths;
 use crate::problem::Problem;
 use crate::report::{self, text};
+use crate::secrets;
 use crate::targets::TargetSpec;
 use crate::workspace::{Inputs, Pass, Workspace};
 
@@ -159,9 +160,12 @@ fn target_entry(target: &TargetOptions, folder: &Path) -> String {
         Some(namespace) => entry += &format!("    namespace: {}\n", json!(namespace)),
         None => entry += "    # namespace: the one that helm is given with -n\n",
     }
+
+    let assignments = target.set.iter().flat_map(|set| set.iter());
+    let set = assignments.map(|one| secrets::omit(one)).collect();
     for (key, list) in [
         ("values", paths(&target.values.clone().unwrap_or_default())),
-        ("set", target.set.clone().unwrap_or_default().0),
+        ("set", set),
     ] {
         if !list.is_empty() {
             entry += &format!("    {key}: {}\n", json!(list));

@@ -9,7 +9,10 @@ mod spans;
 mod survey;
 mod values;
 
-pub use record::{hide, is_secret, record, record_argument, record_names, record_value};
+pub use patterns::{Notation, has_secret, is_no_value, without_secrets};
+pub use record::{
+    OMITTED, hide, is_secret, omit, record, record_argument, record_names, record_value,
+};
 pub use spans::SecretSpans;
 pub use survey::Survey;
 pub use values::{Passage, STARS, SecretValues};

@@ -82,7 +82,7 @@ pub(super) fn parts(text: &str, notation: Notation) -> Vec<Part> {
 }
 
 /// Whether a text only stands for a secret, or switches one on, as `${TOKEN}`, `***` and `true` do.
-pub(super) fn is_no_value(text: &str) -> bool {
+pub fn is_no_value(text: &str) -> bool {
     let is_variable = text.strip_prefix('$').is_some_and(|name| {
         name.bytes()
             .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')

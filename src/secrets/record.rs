@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError, RwLock, RwLockReadGuard};
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::patterns;
 use super::survey::Survey;
 use super::values::{Passage, STARS, SecretValues};
 use crate::paths;
@@ -71,9 +72,16 @@ pub fn hide(text: &str) -> Cow<'_, str> {
     values().hide(text, Passage::Message, STARS)
 }
 
-/// As `hide`, for a setting that will be read again.
-pub fn omit(text: &str) -> Cow<'_, str> {
-    values().hide(text, Passage::Message, OMITTED)
+/// As `hide`, for the argument of a `--set` that will be read again.
+pub fn omit(assignment: &str) -> String {
+    match patterns::assigned_secret(assignment) {
+        Some(value) if !patterns::is_no_value(value) => {
+            format!("{}{OMITTED}", &assignment[..assignment.len() - value.len()])
+        }
+        _ => values()
+            .hide(assignment, Passage::Message, OMITTED)
+            .into_owned(),
+    }
 }
 
 pub(super) fn find(text: &str, passage: Passage) -> Vec<Range<usize>> {

@@ -155,6 +155,7 @@ impl Survey {
             "httpHeaders" => value.items().for_each(|header| self.add_header(header)),
             "patch" if mapping.get("target").str("kind") == "Secret" => self.add_patch(value),
             "value" if is_named_as_a_credential(mapping) => self.add_secrets_below(value),
+            "secrets" if value.is_mapping() => self.add_credential(value),
             _ if names_a_credential(key) => self.add_credential(value),
             _ if value.is_list() => self.add_list(key, value),
             _ => {
