@@ -1,6 +1,7 @@
 //! Objects that were dumped from a cluster, and what only the cluster knows of them.
 
 use crate::quantity::Quantity;
+use crate::secrets::OMITTED;
 use crate::yaml::{Lookup, YamlNode};
 
 /// A container that waits for one of these reasons does not start until someone acts.
@@ -150,6 +151,7 @@ pub fn has_all_of(live: Option<YamlNode>, written: YamlNode) -> bool {
         match live {
             Some(live) => {
                 live.text() == written.text()
+                    || live.text().contains(OMITTED)
                     || (quantity(live).is_some() && quantity(live) == quantity(written))
             }
             None => written.is_null() || matches!(written.text(), "" | "false" | "0"),

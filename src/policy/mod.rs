@@ -11,6 +11,7 @@ mod judge;
 mod kyverno;
 mod matching;
 mod native;
+mod omitted;
 mod patch;
 mod pod;
 mod policies;
@@ -22,5 +23,6 @@ pub use gatekeeper::{hoist, parse_location};
 pub use generated::generated_limits;
 #[cfg(feature = "test-tools")]
 pub use judge::judge_as_written;
+pub use omitted::{INCOMPLETE, mentions_omitted_fields};
 pub use policies::{inputs, is_policy};
 pub use review::Reviews;

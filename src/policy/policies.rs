@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::engine::Engine;
+use super::omitted::Guarded;
 use super::{gatekeeper, kyverno, native};
 use crate::model::{ClusterObjects, Meta, Object};
 use crate::yaml::Lookup;
@@ -62,7 +63,10 @@ pub(super) fn policies<'a>(cluster: &ClusterObjects<'a>) -> Vec<Policy<'a>> {
 
     let mut policies = Vec::new();
     for &meta in &objects {
-        let mut add = |engine: Box<dyn Engine>| policies.push(Policy { meta, engine });
+        let mut add = |engine: Box<dyn Engine>| {
+            let engine = Box::new(Guarded::new(engine, meta, &objects));
+            policies.push(Policy { meta, engine })
+        };
 
         match (meta.group, meta.kind) {
             (

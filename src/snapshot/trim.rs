@@ -1,31 +1,12 @@
 //! What a snapshot keeps of each object. Fields are kept by name, so that nothing unknown gets into
 //! a repository.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use crate::guesses::{AUTOSCALER_OBJECTS, ON_DEMAND_NODE_SIGNS};
-use crate::model::live::UNRECORDED;
-
-/// The annotations that rolllint reads start with one of these.
-const ANNOTATIONS: &[&str] = &[
-    "rolllint/",
-    "helm.sh/hook",
-    "argocd.argoproj.io/hook",
-    "argocd.argoproj.io/sync-",
-    "sidecar.istio.io/",
-    "linkerd.io/inject",
-    "config.linkerd.io/",
-    "storageclass.kubernetes.io/",
-    "volume.beta.kubernetes.io/storage-class",
-    "openshift.io/requester",
-    "openshift.io/sa.scc.uid-range",
-    "pod-policies.kyverno.io/",
-    "cluster-autoscaler.kubernetes.io/",
-    "karpenter.sh/do-not-",
-    "kubernetes.io/config.mirror",
-    "vault.hashicorp.com/agent-inject",
-    "scheduler.alpha.kubernetes.io/",
-];
+use super::json::{list_of, omit_secrets, pick, without_nulls};
+use super::{annotations, policy, workload};
+use crate::guesses::AUTOSCALER_OBJECTS;
+use crate::secrets::OMITTED;
 
 /// Of a pod itself, only what takes room or keeps others away is read.
 const OF_POD: &[&str] = &[
@@ -68,7 +49,7 @@ pub(super) fn trim(object: &Value) -> Option<Value> {
                 condition["type"] == "ReplicaFailure"
                     || condition["reason"] == "ProgressDeadlineExceeded"
             });
-            json!({"spec": without_secrets(spec), "status": status})
+            json!({"spec": workload::spec(spec), "status": status})
         }
         "Node" => {
             let version = pick(&status["nodeInfo"], &["kubeletVersion"]);
@@ -108,35 +89,13 @@ pub(super) fn trim(object: &Value) -> Option<Value> {
         }
         "ConfigMap" | "Secret" => json!({"data": keys(object), "type": object["type"]}),
         "Namespace" | "ServiceAccount" => json!({}),
-        _ => policy(object)?,
+        _ => policy::body(object)?,
     };
 
     let mut trimmed = json!({"apiVersion": object["apiVersion"], "kind": kind, "metadata": metadata(&object["metadata"])});
     trimmed.as_object_mut()?.extend(body.as_object()?.clone());
+    omit_secrets(&mut trimmed);
     Some(without_nulls(trimmed))
-}
-
-fn pick(object: &Value, keys: &[&str]) -> Value {
-    Value::Object(
-        keys.iter()
-            .filter_map(|&key| Some((key.to_owned(), object.get(key)?.clone())))
-            .collect(),
-    )
-}
-
-/// A list of what `each` gives for another's items. It is null if that leaves none.
-fn list_of(list: &Value, each: impl Fn(&Value) -> Option<Value>) -> Value {
-    let items: Vec<_> = list
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(each)
-        .collect();
-    if items.is_empty() {
-        Value::Null
-    } else {
-        items.into()
-    }
 }
 
 /// The version marks it as live. The real one changes too often to be worth a line in a diff.
@@ -145,36 +104,12 @@ fn metadata(metadata: &Value) -> Value {
         metadata,
         &["name", "namespace", "labels", "deletionTimestamp"],
     );
-    kept["annotations"] = annotations(&metadata["annotations"]);
+    kept["annotations"] = annotations::those_read(&metadata["annotations"]);
     kept["ownerReferences"] = list_of(&metadata["ownerReferences"], |owner| {
         Some(pick(owner, &["apiVersion", "kind", "name"]))
     });
     kept["resourceVersion"] = "0".into();
     kept
-}
-
-fn annotations(all: &Value) -> Value {
-    let is_read = |key: &str| {
-        let mut starts = ANNOTATIONS.iter().chain(
-            ON_DEMAND_NODE_SIGNS
-                .iter()
-                .map(|(start, _)| start)
-                .filter(|start| start.contains('/')),
-        );
-        starts.any(|start| key.starts_with(start)) && !key.contains("-template")
-    };
-    let kept: Map<_, _> = all
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(key, _)| is_read(key))
-        .map(|(key, value)| (key.clone(), value.clone()))
-        .collect();
-    if kept.is_empty() {
-        Value::Null
-    } else {
-        kept.into()
-    }
 }
 
 fn conditions(object: &Value, is_kept: impl Fn(&Value) -> bool) -> Value {
@@ -203,7 +138,7 @@ fn pod(spec: &Value) -> Value {
     kept["volumes"] = list_of(&spec["volumes"], |volume| {
         let kept = pick(volume, &["persistentVolumeClaim", "ephemeral"]);
         (kept != json!({}))
-            .then(|| without_secrets(&kept))
+            .then(|| workload::spec(&kept))
             .or(volume.get("emptyDir").map(|_| json!({"emptyDir": {}})))
     });
     kept
@@ -225,33 +160,6 @@ fn pod_status(status: &Value) -> Value {
         });
     }
     kept
-}
-
-/// A workload's spec, without the places in which people put credentials.
-fn without_secrets(value: &Value) -> Value {
-    match value {
-        Value::Array(items) => items.iter().map(without_secrets).collect(),
-        Value::Object(entries) => {
-            let is_left_out = |key: &str| {
-                UNRECORDED.contains(&key) || (key == "value" && entries.contains_key("name"))
-            };
-            let kept = entries.iter().filter(|(key, _)| !is_left_out(key));
-            Value::Object(
-                kept.map(|(key, value)| {
-                    (
-                        key.clone(),
-                        if key == "annotations" {
-                            annotations(value)
-                        } else {
-                            without_secrets(value)
-                        },
-                    )
-                })
-                .collect(),
-            )
-        }
-        scalar => scalar.clone(),
-    }
 }
 
 fn volume(spec: &Value) -> Value {
@@ -279,38 +187,5 @@ fn keys(object: &Value) -> Value {
         .into_iter()
         .flat_map(|field| object[field].as_object())
         .flatten();
-    Value::Object(
-        all.map(|(key, _)| (key.clone(), "<omitted>".into()))
-            .collect(),
-    )
-}
-
-/// An admission policy is kept whole, since it is code and holds no data.
-fn policy(object: &Value) -> Option<Value> {
-    let group = object["apiVersion"].as_str()?.split('/').next()?;
-    let is_policy = group.ends_with("kyverno.io")
-        || group.ends_with("gatekeeper.sh")
-        || object["kind"].as_str()?.contains("AdmissionPolicy");
-
-    (is_policy && object["spec"].is_object()).then(|| json!({"spec": object["spec"]}))
-}
-
-fn without_nulls(mut value: Value) -> Value {
-    match &mut value {
-        Value::Array(items) => {
-            *items = std::mem::take(items)
-                .into_iter()
-                .map(without_nulls)
-                .collect()
-        }
-        Value::Object(entries) => {
-            *entries = std::mem::take(entries)
-                .into_iter()
-                .filter(|(_, value)| !value.is_null())
-                .map(|(key, value)| (key, without_nulls(value)))
-                .collect()
-        }
-        _ => {}
-    }
-    value
+    Value::Object(all.map(|(key, _)| (key.clone(), OMITTED.into())).collect())
 }
