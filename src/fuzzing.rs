@@ -17,6 +17,7 @@ use crate::quantity::Quantity;
 use crate::report::simulation::{SimulationFormat, SimulationView};
 use crate::report::{Colour, Listing, Report, ReportFormat};
 use crate::rules::CustomRule;
+use crate::secrets::{Passage, STARS, SecretSpans, Survey};
 use crate::sim::UpgradePlan;
 use crate::size;
 use crate::targets::{LoadedInput, RunningRevision};
@@ -70,6 +71,18 @@ pub fn quantity(data: &[u8]) {
     let is_capped = quantity.units().abs() > i64::MAX.into();
     assert!(is_capped || printed.parse() == Ok(quantity), "{printed}");
     _ = (quantity.times(u32::MAX) + quantity - quantity).to_string();
+}
+
+pub fn secrets(data: &[u8]) {
+    let source = Source::decode(Path::new("app.yaml"), data, Origin::File);
+    let text = &source.text;
+
+    let masked = SecretSpans::of(&source).mask(&source, 0..text.len());
+    assert_eq!(masked.len(), text.len());
+
+    let mut values = Survey::of(&source).values;
+    values.absorb(Survey::of_argument(text).values);
+    values.hide(text, Passage::ToolOutput, STARS);
 }
 
 pub fn verdict(data: &[u8]) {

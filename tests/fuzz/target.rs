@@ -8,6 +8,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| match env!("CARGO_BIN_NAME") {
     "verdict" => fuzzing::verdict(data),
     "settings" => fuzzing::settings(data),
     "gatekeeper" => fuzzing::gatekeeper(data),
+    "secrets" => fuzzing::secrets(data),
     "variables" => fuzzing::variables(data),
     _ => fuzzing::fixes(data),
 });

@@ -25,6 +25,7 @@ mod reports;
 mod review;
 mod rules;
 mod scenarios;
+mod secrets;
 mod size;
 mod support;
 mod terraform;
