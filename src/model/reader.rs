@@ -5,6 +5,8 @@ use crate::quantity::Quantity;
 use crate::secrets::{self, STARS};
 use crate::yaml::{EditValue, Lookup, Scalar, YamlNode};
 
+const QUOTED_NUMBER: &str = "this must be a number, and quotes make it a string";
+
 /// A value, and where it is written.
 #[derive(Debug, Clone, Copy)]
 pub struct Spanned<'a, T> {
@@ -185,15 +187,42 @@ impl<'a> Reader<'a> {
                 "this number is out of range",
                 "write one from 0 to 2147483647",
             ),
+            // Without its quotes, "010" would be the octal number 8.
+            (Some(Scalar::Text), Ok(number)) if number.to_string() != at.text() => self.refuse(
+                at,
+                QUOTED_NUMBER,
+                "write it with no quotes, no sign and no leading zero",
+            ),
             (Some(Scalar::Text), Ok(number)) => self.refuse_spelling(
                 at,
-                "this must be a number, and quotes make it a string",
+                QUOTED_NUMBER,
                 "remove the quotes",
                 EditValue::Number(number.into()),
             ),
             _ => self.refuse(at, "this must be a whole number", "write digits only"),
         }
         None
+    }
+
+    /// Refuses a file's mode that is in quotes. People write modes in octal, and the API takes a
+    /// plain number, so `"0400"` means 256, while `"400"` may mean either that or the mode 0620.
+    pub fn quoted_mode(&mut self, at: YamlNode<'a>) {
+        let text = at.text();
+
+        match Scalar::resolve(text) {
+            Scalar::Int(mode) if text.starts_with('0') && !text.contains(['8', '9']) => self
+                .refuse_spelling(
+                    at,
+                    QUOTED_NUMBER,
+                    format!("write {mode}, which is the mode {text}"),
+                    EditValue::Number(mode),
+                ),
+            _ => self.refuse(
+                at,
+                QUOTED_NUMBER,
+                "write the mode with no quotes and a leading zero, as in 0644",
+            ),
+        }
     }
 
     pub fn seconds(&mut self, yaml: Option<YamlNode<'a>>, default: u32) -> u32 {

@@ -97,6 +97,8 @@ fn of_value<'a>(
             forms::check_key(place.1.name, key, reader);
             of_value(entry_type, place, entry, reader);
         }
+    } else if is_file_mode(type_name, place.1) && value.scalar() == Some(Scalar::Text) {
+        reader.quoted_mode(value);
     } else if schema::fields_of(type_name).is_empty() {
         of_scalar(type_name, value, reader);
         of_enum(place, value, reader);
@@ -104,6 +106,10 @@ fn of_value<'a>(
     } else if reader.mapping(Some(value)).is_some() {
         of_struct(type_name, value, reader);
     }
+}
+
+fn is_file_mode(type_name: &str, field: &SchemaField) -> bool {
+    type_name == "int32" && matches!(field.name, "mode" | "defaultMode")
 }
 
 fn of_scalar<'a>(type_name: &str, value: YamlNode<'a>, reader: &mut Reader<'a>) {
