@@ -20,7 +20,7 @@ pub use excerpt::{Excerpt, embedded_document};
 pub use parse::{parse, parse_first, parse_range, parse_touching, parse_valid};
 pub use pointer::{differences, edited_json, merge_json};
 pub use scalar::Scalar;
-pub use source::{Origin, Source};
+pub use source::{Origin, Source, SourceId};
 pub use splice::{Splice, splice};
 pub use tree::{Document, Lookup, PathStep, YamlNode};
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crate::applier::Applier;
@@ -18,8 +19,20 @@ pub enum Origin {
     RenderedWithoutNamespace,
 }
 
+/// Tells one text from every other of this run. Two renderings may have the same path.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SourceId(usize);
+
+impl SourceId {
+    fn next() -> Self {
+        static ISSUED: AtomicUsize = AtomicUsize::new(0);
+        Self(ISSUED.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 #[derive(Debug)]
 pub struct Source {
+    pub id: SourceId,
     pub path: PathBuf,
     pub text: String,
     pub origin: Origin,
@@ -31,6 +44,7 @@ pub struct Source {
 impl Source {
     pub fn new(path: &Path, text: String, origin: Origin) -> Arc<Self> {
         Arc::new(Self {
+            id: SourceId::next(),
             path: path.to_owned(),
             text,
             origin,
@@ -42,6 +56,7 @@ impl Source {
     /// Another text from the same place, for the same applier.
     pub fn with_text(&self, text: String) -> Arc<Self> {
         Arc::new(Self {
+            id: SourceId::next(),
             path: self.path.clone(),
             text,
             origin: self.origin,
@@ -52,6 +67,7 @@ impl Source {
 
     pub fn applied_by(&self, applier: &Arc<Applier>) -> Arc<Self> {
         Arc::new(Self {
+            id: SourceId::next(),
             path: self.path.clone(),
             text: self.text.clone(),
             origin: self.origin,
