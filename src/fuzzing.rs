@@ -12,7 +12,6 @@ use crate::config::{ConfigFile, FailOn, Pool};
 use crate::deploy::{Variables, helmfile};
 use crate::files::{Files, Scratch};
 use crate::finding::Safety;
-use crate::fix;
 use crate::quantity::Quantity;
 use crate::report::simulation::{SimulationFormat, SimulationView};
 use crate::report::{Colour, Listing, Report, ReportFormat};
@@ -179,7 +178,8 @@ pub fn settings(data: &[u8]) {
 /// A fix must leave each document as parsable as it was, and keep the comments.
 pub fn fixes(data: &[u8]) {
     let workspace = workspace(vec![save("app.yaml", data)], None);
-    let plan = fix::plan(&workspace, &mut Files::default(), Safety::Unsafe);
+    let files = Files::default();
+    let plan = workspace.plan_fixes(Pass::last(&files, Detail::Verdicts), Safety::Unsafe);
 
     for rewrite in plan.rewrites.values() {
         let original = &rewrite.original;
@@ -197,22 +197,6 @@ pub fn fixes(data: &[u8]) {
             "{}",
             fixed.text
         );
-    }
-}
-
-impl fix::Project for Workspace {
-    fn load(&self, files: &Files) -> LoadedInput {
-        Workspace::load(self, Pass::last(files, Detail::Verdicts))
-    }
-
-    fn check(&self, input: &LoadedInput, files: &Files) -> CheckResult {
-        self.check_loaded(
-            input,
-            Pass {
-                cleanup: Cleanup::Free,
-                ..Pass::last(files, Detail::Verdicts)
-            },
-        )
     }
 }
 

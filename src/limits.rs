@@ -31,6 +31,8 @@ pub const TARGET_SEARCH_STEPS: usize = 2 * SEARCH_STEPS;
 
 /// Objects that may be checked again to prove one target's remedies.
 pub const REMEDY_OBJECTS: usize = 2_000_000;
+/// Files and folders of a repository that are searched for other users of a line to fix.
+pub const SURVEYED_ENTRIES: usize = 500_000;
 /// The findings of one upgrade for which remedies are played.
 pub const UPGRADE_REMEDIES: usize = 3;
 /// The default time for one run of helm, kustomize or git.

@@ -1,11 +1,12 @@
 //! A remedy as reports and `--fix` see it: the text to write, the fields that this is meant to
-//! change, and who else it may reach.
+//! change, and what may keep it from being written.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::finding::Safety;
+use crate::model::Header;
 use crate::remedy::Remedy;
 use crate::yaml::{Lookup, Source, Splice, YamlNode};
 
@@ -14,22 +15,47 @@ pub struct Fix {
     pub description: String,
     pub cost: String,
     pub safety: Safety,
-    /// It is empty where `--fix` cannot make it.
+    /// It is empty for advice, and where no line of the user's holds the value.
     pub splices: Vec<FileSplice>,
     /// No other field of any object may change.
     pub fields: Vec<ObjectField>,
-    /// Whether it edits a line that something else uses too. `--fix` then makes it only if nothing
-    /// else moves, so reports do not promise it.
-    pub is_shared: bool,
+    pub obstacle: Option<Obstacle>,
+}
+
+/// Why `--fix` does not write a remedy that has edits.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Obstacle {
+    /// The file is outside the checked paths, or is reached by a link that leaves them.
+    OutsideCheckedPaths(PathBuf),
+    /// The file is a copy that `rolllint fetch` made.
+    InCache,
+    /// The file has a checksum of SOPS, which covers its plain values too.
+    Encrypted(PathBuf),
+    Unwritable {
+        file: PathBuf,
+        cause: String,
+    },
+    /// This file may use the line too, and was not rendered.
+    UnseenUser(PathBuf),
+    /// The repository has too many files to search for other users of the line.
+    RepositoryTooLarge,
+    /// These fields take their value from the same line, and no remedy names them.
+    Shared(Vec<ObjectField>),
+    /// With the edit, something no longer parses or renders.
+    Breaks,
+    /// With the edit, the finding stays or an error comes.
+    DoesNotHelp,
 }
 
 #[derive(Debug, Clone)]
 pub struct FileSplice {
     pub source: Arc<Source>,
+    /// The file's path with every link resolved.
+    pub real_path: PathBuf,
     pub splice: Splice,
 }
 
-/// What makes two splices the same, whichever target made them.
+/// What makes two splices the same, whichever target made them and by whichever path.
 #[derive(PartialEq, Eq, Hash)]
 pub struct SpliceKey {
     file: PathBuf,
@@ -37,12 +63,12 @@ pub struct SpliceKey {
     text: String,
 }
 
-/// One field of one object of one target.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+/// One field of one object, by where the object ends up.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectField {
     pub target: String,
     pub kind: String,
-    /// It is empty unless the object names one.
+    /// It is empty if the object is left to the target's own namespace.
     pub namespace: String,
     pub name: String,
     /// A JSON pointer.
@@ -58,35 +84,23 @@ impl Fix {
             safety: remedy.safety,
             splices: Vec::new(),
             fields: Vec::new(),
-            is_shared: false,
+            obstacle: None,
         }
     }
 
     pub fn is_automatic(&self) -> bool {
-        !self.splices.is_empty() && !self.is_shared
+        !self.splices.is_empty() && self.obstacle.is_none()
     }
 
     pub fn keys(&self) -> impl Iterator<Item = SpliceKey> {
         self.splices.iter().map(FileSplice::key)
     }
-
-    pub(super) fn share_with(&mut self, others: &str) {
-        if !self.cost.is_empty() {
-            self.cost += "; ";
-        }
-        self.cost += &format!("the line to change is shared with {others}");
-        self.is_shared = true;
-    }
 }
 
 impl FileSplice {
-    pub fn file(&self) -> &Path {
-        &self.source.path
-    }
-
-    pub(super) fn key(&self) -> SpliceKey {
+    fn key(&self) -> SpliceKey {
         SpliceKey {
-            file: self.source.path.clone(),
+            file: self.real_path.clone(),
             range: self.splice.range.clone(),
             text: self.splice.text.clone(),
         }
@@ -95,12 +109,14 @@ impl FileSplice {
 
 impl ObjectField {
     pub fn new(target: &str, object: YamlNode, pointer: String) -> Self {
-        let metadata = object.get("metadata");
+        let kind = object.str("kind");
         Self {
             target: target.into(),
-            kind: object.str("kind").into(),
-            namespace: metadata.str("namespace").into(),
-            name: metadata.str("name").into(),
+            kind: kind.into(),
+            namespace: Header::namespace_of(object, kind)
+                .unwrap_or_default()
+                .into(),
+            name: object.get("metadata").str("name").into(),
             pointer,
         }
     }

@@ -1,7 +1,5 @@
 //! Gives a target's findings their remedies, as far as the limit on that work allows.
 
-use std::collections::BTreeSet;
-
 use rayon::prelude::*;
 
 use super::fixes::{FileSplice, Fix, ObjectField};
@@ -9,7 +7,6 @@ use super::options::CheckOptions;
 use super::result::CheckResult;
 use crate::config::RemedyKind;
 use crate::finding::{Finding, Safety};
-use crate::phrase::list;
 use crate::remedy::{Prover, Remedy, known_remedy, owner_of, proved_remedies};
 use crate::rules::TargetContext;
 use crate::targets::{Locator, PlacedEdit};
@@ -108,9 +105,12 @@ fn fix(remedy: Remedy, fields: Vec<ObjectField>, locator: &Locator, options: Che
         .edits
         .iter()
         .map(|edit| {
-            locator
-                .place(edit)
-                .filter(|placed| options.settings.covers(&placed.source.path, options.files))
+            let PlacedEdit { source, splice } = locator.place(edit)?;
+            Some(FileSplice {
+                real_path: options.files.canonical(&source.path)?,
+                source,
+                splice,
+            })
         })
         .collect();
 
@@ -123,26 +123,12 @@ fn fix(remedy: Remedy, fields: Vec<ObjectField>, locator: &Locator, options: Che
     };
 
     let mut fix = Fix {
+        splices: placed.unwrap_or_default(),
         fields,
         ..Fix::advice(remedy)
     };
     if let Some(cost) = in_template {
         fix.cost = cost;
-    }
-
-    let mut other_users = BTreeSet::new();
-    for PlacedEdit {
-        source,
-        splice,
-        also_changes,
-    } in placed.unwrap_or_default()
-    {
-        fix.splices.push(FileSplice { source, splice });
-        other_users.extend(also_changes);
-    }
-
-    if !other_users.is_empty() {
-        fix.share_with(&list(other_users));
     }
     fix
 }

@@ -2,13 +2,13 @@
 
 use rayon::prelude::*;
 
+use super::changed;
 use super::options::CheckOptions;
 use super::reported::Reported;
 use super::result::CheckResult;
 use super::sieve::Sieve;
 use super::suppress::{SuppressionUsage, Suppressions};
 use super::target::TargetCheck;
-use super::{changed, shared_lines};
 use crate::rules::{Repository, UNUSED_SUPPRESSION};
 use crate::targets::{LoadedInput, Location};
 
@@ -75,7 +75,6 @@ pub fn run(input: &LoadedInput, options: CheckOptions) -> CheckResult {
         }
     }
 
-    shared_lines::note(&mut result.findings, &input.targets);
     result.tidy();
     result
 }

@@ -21,7 +21,7 @@ use crate::workspace::{Pass, Unconfigured, Workspace, read_own_file};
 const DEFAULT_BASELINE: &str = "rolllint-baseline.yaml";
 
 pub(super) fn run(command: &CheckArguments, arguments: &Arguments) -> Result<Exit, Fatal> {
-    let mut files = Files::default();
+    let files = Files::default();
     let workspace = open_workspace(command, arguments, &files)?;
     let changed = if command.changed {
         Some(PathSet::from_iter(&command.inputs.paths))
@@ -38,38 +38,32 @@ pub(super) fn run(command: &CheckArguments, arguments: &Arguments) -> Result<Exi
         );
     }
 
-    let mut plan = FixPlan::default();
-    if command.fix || command.diff {
-        plan = fix::plan(&workspace, &mut files, changed, command.allowed_fixes());
-    }
-
     let mut detail = command.format.detail();
     if command.output.is_some() {
         detail = detail.max(ReportFormat::Human.detail());
     }
     let pass = Pass {
-        only_targets_of: changed,
         changed,
         ..Pass::last(&files, detail)
     };
-    if command.diff {
-        return fix::show_diff(
-            &plan,
-            &workspace.check(pass),
-            command.allowed_fixes(),
-            &files,
-        );
-    }
-    let unwritten = fix::write(&plan, &files);
 
-    #[cfg(feature = "test-tools")]
-    if command.stop_after_reading {
-        std::mem::forget(workspace.load(pass));
-        return Ok(Exit::Passed);
+    let mut plan = FixPlan::default();
+    if command.fix || command.diff {
+        plan = workspace.plan_fixes(pass, command.allowed_fixes());
     }
+    if command.diff {
+        let mut result = workspace.check(pass);
+        plan.mark_refused(&mut result);
+        return fix::show_diff(&plan, &result, command.allowed_fixes(), &files);
+    }
+    let mut unwritten = fix::write(&plan, &files);
 
     let mut result = workspace.check(pass);
     result.findings.retain(|finding| finding.is_involved);
+    if command.fix {
+        plan.mark_refused(&mut result);
+        unwritten.extend(fix::unwritable(&result, command.allowed_fixes()));
+    }
     result.problems.extend(unwritten);
 
     if command.update_baseline && result.problems.is_empty() {

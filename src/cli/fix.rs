@@ -1,54 +1,13 @@
 //! `--fix` and `--diff`.
 
 use super::output::{Exit, Fatal, print, tell};
-use crate::check::{CheckResult, Cleanup, Detail};
+use crate::check::{CheckResult, Obstacle, Reported};
 use crate::files::Files;
 use crate::finding::Safety;
-use crate::fix::{FixPlan, Project};
-use crate::paths::PathSet;
+use crate::fix::FixPlan;
 use crate::phrase::count;
 use crate::problem::Problem;
 use crate::report::{self, Colour, text};
-use crate::targets::LoadedInput;
-use crate::workspace::{Pass, Workspace};
-
-struct WholeProject<'w> {
-    workspace: &'w Workspace,
-    changed: Option<&'w PathSet>,
-}
-
-impl WholeProject<'_> {
-    fn pass<'p>(&'p self, files: &'p Files) -> Pass<'p> {
-        // A file that is fixed may serve targets that the commit does not touch, so all of them are
-        // checked.
-        Pass {
-            files,
-            only_targets_of: None,
-            changed: self.changed,
-            detail: Detail::Verdicts,
-            cleanup: Cleanup::Free,
-        }
-    }
-}
-
-impl Project for WholeProject<'_> {
-    fn load(&self, files: &Files) -> LoadedInput {
-        self.workspace.load(self.pass(files))
-    }
-
-    fn check(&self, input: &LoadedInput, files: &Files) -> CheckResult {
-        self.workspace.check_loaded(input, self.pass(files))
-    }
-}
-
-pub(super) fn plan(
-    workspace: &Workspace,
-    files: &mut Files,
-    changed: Option<&PathSet>,
-    allowed: Safety,
-) -> FixPlan {
-    crate::fix::plan(&WholeProject { workspace, changed }, files, allowed)
-}
 
 /// Gives a problem for each file that could not be written.
 pub(super) fn write(plan: &FixPlan, files: &Files) -> Vec<Problem> {
@@ -76,6 +35,23 @@ pub(super) fn write(plan: &FixPlan, files: &Files) -> Vec<Problem> {
     problems
 }
 
+/// The files that `--fix` was asked to mend, and that cannot be written.
+pub(super) fn unwritable(result: &CheckResult, allowed: Safety) -> Vec<Problem> {
+    let mut problems = Vec::new();
+
+    for fix in result.findings.iter().flat_map(|finding| &finding.fixes) {
+        if let Some(Obstacle::Unwritable { file, cause }) = &fix.obstacle
+            && fix.safety <= allowed
+        {
+            problems.push(Problem::new(file, format!("was not fixed: {cause}")));
+        }
+    }
+
+    problems.sort();
+    problems.dedup();
+    problems
+}
+
 /// `result` is that of the files as they are.
 pub(super) fn show_diff(
     plan: &FixPlan,
@@ -83,13 +59,13 @@ pub(super) fn show_diff(
     allowed: Safety,
     files: &Files,
 ) -> Result<Exit, Fatal> {
-    for rewrite in plan.rewrites.values() {
+    for (real_path, rewrite) in &plan.rewrites {
         let path = &rewrite.original.path;
         let bytes = files
             .read_bytes(path)
             .map_err(|error| Problem::unreadable(path, error))?;
 
-        match report::patch(&rewrite.original, &bytes, &rewrite.text) {
+        match report::patch(real_path, &rewrite.original, &bytes, &rewrite.text) {
             Ok(patch) => print(&patch)?,
             Err(reason) => tell(&format!(
                 "--fix would also change {}, but {reason}.\n",
@@ -100,6 +76,10 @@ pub(super) fn show_diff(
 
     for problem in &result.problems {
         tell(&report::problem(problem, Colour::Off, usize::MAX));
+    }
+
+    if plan.rewrites.is_empty() {
+        tell_why_nothing_is_fixed(result);
     }
 
     let fixed = count(plan.cured, "finding");
@@ -122,4 +102,33 @@ pub(super) fn show_diff(
     } else {
         Exit::Findings
     })
+}
+
+fn tell_why_nothing_is_fixed(result: &CheckResult) {
+    const MOST_TOLD: usize = 10;
+
+    let unfixable: Vec<&Reported> = result
+        .findings
+        .iter()
+        .filter(|finding| finding.is_involved && finding.fixable_with().is_none())
+        .collect();
+    for finding in unfixable.iter().take(MOST_TOLD) {
+        let reason = finding
+            .fixes
+            .iter()
+            .find_map(report::obstacle)
+            .unwrap_or("no remedy for it is an edit of a line in the checked files".into());
+        tell(&text::plain(&format!(
+            "No fix for {} ({}): {reason}.",
+            finding.id.rule, finding.title
+        )));
+        tell("\n");
+    }
+
+    if unfixable.len() > MOST_TOLD {
+        tell(&format!(
+            "No fix for {} more, which `rolllint check` explains.\n",
+            unfixable.len() - MOST_TOLD
+        ));
+    }
 }

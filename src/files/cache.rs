@@ -19,7 +19,12 @@ static TOP: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
 });
 
 pub fn is_cached(path: &Path) -> bool {
-    TOP.as_ref().is_some_and(|top| path.starts_with(top))
+    static REAL_TOP: LazyLock<Option<PathBuf>> =
+        LazyLock::new(|| TOP.as_ref()?.canonicalize().ok());
+
+    // A path may be relative where the cache is kept inside the checkout.
+    let is_within = |top: &PathBuf| path.starts_with(top) || crate::paths::is_within(path, top);
+    path.iter().any(|part| part == "rolllint") && TOP.iter().chain(&*REAL_TOP).any(is_within)
 }
 
 /// The SHA-256 of some parts, in hexadecimal. No two lists of parts run together.

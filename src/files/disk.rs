@@ -14,16 +14,27 @@ use crate::yaml::{self, Document, Origin, Source};
 use crate::{limits, paths, secrets};
 
 /// The text that stands in for each edited file, by its canonical path.
-pub type Edits = BTreeMap<PathBuf, String>;
+type Edits = BTreeMap<PathBuf, String>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Files {
-    pub edits: Edits,
+    edits: Edits,
     /// A stream can be read only once.
-    standard_input: OnceLock<Result<Arc<Source>, Problem>>,
+    standard_input: Arc<OnceLock<Result<Arc<Source>, Problem>>>,
 }
 
 impl Files {
+    /// The same files, with further edits laid over them.
+    pub fn with_edits(&self, further: impl IntoIterator<Item = (PathBuf, String)>) -> Self {
+        let mut edited = self.clone();
+        edited.edits.extend(further);
+        edited
+    }
+
+    pub fn has_edits(&self) -> bool {
+        !self.edits.is_empty()
+    }
+
     pub fn read(&self, path: &Path) -> Result<Arc<Source>, Problem> {
         if paths::is_standard_input(path) {
             return self.standard_input.get_or_init(read_standard_input).clone();
@@ -144,10 +155,16 @@ impl Files {
             .collect()
     }
 
-    /// The top of the git repository that holds a path.
+    /// The top of the git repository that holds a path. As in git, the search does not go up into
+    /// a folder that `GIT_CEILING_DIRECTORIES` names.
     pub fn repository_of(&self, path: &Path) -> Option<PathBuf> {
-        paths::absolute(path)
+        let ceilings = std::env::var_os("GIT_CEILING_DIRECTORIES").unwrap_or_default();
+        let ceilings: Vec<_> = std::env::split_paths(&ceilings).collect();
+
+        let start = paths::absolute(path);
+        start
             .ancestors()
+            .take_while(|&folder| folder == start || !ceilings.iter().any(|top| top == folder))
             .find(|folder| self.exists(&folder.join(".git")))
             .map(Path::to_owned)
     }

@@ -6,12 +6,13 @@ mod cache;
 mod disk;
 mod interrupt;
 mod links;
+mod repository;
 mod scratch;
 mod stage;
 mod write;
 
 pub use cache::{CacheFolder, digest, is_cached};
-pub use disk::{Edits, Files};
+pub use disk::Files;
 pub use links::{LinkWalk, WalkError};
 pub use scratch::Scratch;
 pub use stage::Stage;

@@ -11,20 +11,29 @@ use super::interrupt;
 use crate::paths;
 
 impl Files {
-    /// Changes a file's text from `original` to `text`, and keeps its encoding.
-    pub fn rewrite(&self, path: &Path, original: &str, text: &str) -> io::Result<()> {
-        let bytes = disk::read_unedited(path)?;
-
-        let (current, _, is_lossy) = UTF_8.decode(&bytes);
-        if current != original {
-            return Err(io::Error::other("it changed after it was read"));
+    /// Fails if `rewrite` would refuse a file, whatever its new text.
+    pub fn check_rewritable(&self, path: &Path) -> io::Result<()> {
+        if path.metadata()?.permissions().readonly() {
+            return Err(io::Error::other("it is read-only"));
         }
+
+        let (_, _, is_lossy) = UTF_8.decode(&disk::read_unedited(path)?);
         if is_lossy {
             return Err(io::Error::other(
                 "it is not valid UTF-8, and writing it back would damage it",
             ));
         }
+        Ok(())
+    }
 
+    /// Changes a file's text from `original` to `text`, and keeps its encoding.
+    pub fn rewrite(&self, path: &Path, original: &str, text: &str) -> io::Result<()> {
+        self.check_rewritable(path)?;
+
+        let bytes = disk::read_unedited(path)?;
+        if UTF_8.decode(&bytes).0 != original {
+            return Err(io::Error::other("it changed after it was read"));
+        }
         replace(path, &encode_like(&bytes, text))
     }
 

@@ -2,13 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
-use crate::check::{CheckResult, FileSplice, FindingId, Fix, Reported};
+use super::fields::{FixIndex, Taken};
+use crate::check::{CheckResult, FindingId, Fix, Reported};
 use crate::config::Severity;
 use crate::finding::Safety;
 use crate::quantity::Quantity;
-use crate::yaml::Splice;
 
 /// A fix that did not help when it was tried alone, by its finding and its description.
 pub(super) type Refused = BTreeSet<(FindingId, String)>;
@@ -58,6 +57,7 @@ impl Candidate<'_> {
 /// for the next round.
 pub(super) fn choose<'r>(
     result: &'r CheckResult,
+    index: &FixIndex<'r>,
     allowed: Safety,
     refused: &Refused,
 ) -> Vec<Candidate<'r>> {
@@ -66,7 +66,7 @@ pub(super) fn choose<'r>(
         let mut own = finding
             .fixes
             .iter()
-            .filter(|fix| !fix.splices.is_empty() && fix.safety <= allowed)
+            .filter(|fix| fix.is_automatic() && fix.safety <= allowed)
             .map(|fix| Candidate { finding, fix });
         candidates.extend(own.find(|candidate| !refused.contains(&candidate.key())));
     }
@@ -78,23 +78,10 @@ pub(super) fn choose<'r>(
     let mut order: Vec<usize> = (0..candidates.len()).collect();
     order.sort_by_cached_key(|&position| Reverse(candidates[position].amount()));
 
-    let mut taken: BTreeMap<&Path, Vec<&Splice>> = BTreeMap::new();
+    let mut taken = Taken::default();
     order.retain(|&position| {
-        let splices = &candidates[position].fix.splices;
-        let meets_another = splices.iter().any(|FileSplice { source, splice }| {
-            taken
-                .get(&*source.path)
-                .into_iter()
-                .flatten()
-                .any(|other| other.meets(splice))
-        });
-
-        if !meets_another {
-            for FileSplice { source, splice } in splices {
-                taken.entry(&source.path).or_default().push(splice);
-            }
-        }
-        !meets_another
+        let fix = candidates[position].fix;
+        taken.admit(&fix.splices, &index.named_by(&[fix]))
     });
 
     order.sort_unstable();

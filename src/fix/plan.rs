@@ -1,44 +1,32 @@
 //! Works out what `--fix` is to write.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 
+use super::audit::audit;
 use super::batch::{self, Candidate, Refused};
-use super::moved::{self, NamedFields};
-use crate::check::{CheckResult, FileSplice};
-use crate::files::{Edits, Files};
+use super::fields::FixIndex;
+use super::moved;
+use super::project::Project;
+use super::rewrite::{self, Rewrites};
+use crate::check::{CheckResult, Obstacle};
 use crate::finding::Safety;
 use crate::targets::LoadedInput;
-use crate::yaml;
-use crate::yaml::Source;
 
+/// Only a round whose edits are kept counts. This stops two fixes that would undo each other.
 const MOST_ROUNDS: usize = 200;
 
 #[derive(Default)]
 pub struct FixPlan {
-    /// By canonical path.
-    pub rewrites: BTreeMap<PathBuf, Rewrite>,
+    pub rewrites: Rewrites,
     pub made: Vec<MadeFix>,
     /// How many findings the fixes remove. One fix may remove several.
     pub cured: usize,
-}
-
-/// One file as it was read, and as it should be.
-pub struct Rewrite {
-    pub original: Arc<Source>,
-    pub text: String,
+    refused: Refused,
 }
 
 pub struct MadeFix {
     pub file: PathBuf,
     pub description: String,
-}
-
-/// What is being fixed.
-pub trait Project {
-    fn load(&self, files: &Files) -> LoadedInput;
-    fn check(&self, input: &LoadedInput, files: &Files) -> CheckResult;
 }
 
 /// The project with some edits made.
@@ -48,83 +36,71 @@ struct State {
 }
 
 /// One fix may make room for another, so this goes in rounds.
-pub fn plan(project: &impl Project, files: &mut Files, allowed: Safety) -> FixPlan {
-    let input = project.load(files);
+pub fn plan(project: Project, allowed: Safety) -> FixPlan {
+    let mut plan = FixPlan::default();
+
+    let input = project.load();
     let mut state = State {
-        result: project.check(&input, files),
+        result: project.check(&input),
         input,
     };
-
-    let mut plan = FixPlan::default();
-    let mut refused = Refused::new();
-    let mut batch_size = usize::MAX;
-
     for _ in 0..MOST_ROUNDS {
-        let mut batch = batch::choose(&state.result, allowed, &refused);
-        batch.truncate(batch_size);
-        if batch.is_empty() {
-            break;
-        }
+        let files = rewrite::laid_over(project.files(), &plan.rewrites);
+        let edited = project.on(&files);
 
-        if let Some(rewrites) = rewrites(&batch, files) {
-            files.edits = plan.edits_with(&rewrites);
-            if let Some(after) = try_out(&batch, &state, project, files) {
-                plan.add(rewrites, &batch);
-                plan.cured += batch::count_cured(&state.result, &after.result);
-                state = after;
-                batch_size = usize::MAX;
-                continue;
-            }
-        }
-
-        // Halving a batch that failed finds the fix that is at fault.
-        batch_size = batch.len() / 2;
-        if let [only] = batch.as_slice() {
-            refused.insert(only.key());
-            batch_size = usize::MAX;
+        audit(&mut state.result, &state.input, edited);
+        match plan.add_a_batch(&state, edited, allowed) {
+            Some(after) => state = after,
+            None => break,
         }
     }
-
-    files.edits.clear();
     plan
 }
 
-/// Gives the state that a batch leads to, if it does what it says and nothing else. `files` have
-/// its edits.
-fn try_out(
-    batch: &[Candidate],
-    before: &State,
-    project: &impl Project,
-    files: &Files,
-) -> Option<State> {
-    let input = project.load(files);
-
-    let named = NamedFields::of(batch, &before.result);
-    let mut unnamed = moved::between(&before.input, &input)?;
-    unnamed.retain(|field| !named.cover(field));
-
-    if !unnamed.is_empty() {
-        return None;
-    }
-
-    let result = project.check(&input, files);
-    if batch::is_improvement(batch, &before.result, &result) {
-        Some(State { input, result })
-    } else {
-        None
-    }
-}
-
 impl FixPlan {
-    fn edits_with(&self, further: &BTreeMap<PathBuf, Rewrite>) -> Edits {
-        self.rewrites
-            .iter()
-            .chain(further)
-            .map(|(path, rewrite)| (path.clone(), rewrite.text.clone()))
-            .collect()
+    /// Says in a later check which fixes were tried in vain.
+    pub fn mark_refused(&self, result: &mut CheckResult) {
+        for finding in &mut result.findings {
+            for fix in finding.fixes.iter_mut().filter(|fix| fix.is_automatic()) {
+                let key = (finding.id.clone(), fix.description.clone());
+                if self.refused.contains(&key) {
+                    fix.obstacle = Some(Obstacle::DoesNotHelp);
+                }
+            }
+        }
     }
 
-    fn add(&mut self, rewrites: BTreeMap<PathBuf, Rewrite>, batch: &[Candidate]) {
+    /// Gives the state that the batch leads to, or `None` if no fix is left that helps.
+    fn add_a_batch(&mut self, state: &State, project: Project, allowed: Safety) -> Option<State> {
+        let index = FixIndex::of(&state.result.findings);
+        let mut batch_size = usize::MAX;
+
+        loop {
+            let mut batch = batch::choose(&state.result, &index, allowed, &self.refused);
+            batch.truncate(batch_size);
+            if batch.is_empty() {
+                return None;
+            }
+
+            let splices = batch.iter().flat_map(|candidate| &candidate.fix.splices);
+            if let Some(rewrites) = rewrite::of(splices)
+                && let Some(after) = try_out(&batch, &rewrites, &index, state, project)
+            {
+                self.add(rewrites, &batch);
+                self.cured += batch::count_cured(&state.result, &after.result);
+                return Some(after);
+            }
+
+            // Halving a batch that failed finds the fix that is at fault.
+            batch_size = batch.len() / 2;
+            if let [only] = batch.as_slice() {
+                self.refused.insert(only.key());
+                batch_size = usize::MAX;
+            }
+        }
+    }
+
+    fn add(&mut self, rewrites: Rewrites, batch: &[Candidate]) {
         for (path, mut rewrite) in rewrites {
             if let Some(earlier) = self.rewrites.remove(&path) {
                 rewrite.original = earlier.original;
@@ -141,28 +117,32 @@ impl FixPlan {
     }
 }
 
-/// Each file that a batch edits, by canonical path.
-fn rewrites(batch: &[Candidate], files: &Files) -> Option<BTreeMap<PathBuf, Rewrite>> {
-    let mut by_file: BTreeMap<PathBuf, Vec<&FileSplice>> = BTreeMap::new();
-    for edit in batch.iter().flat_map(|candidate| &candidate.fix.splices) {
-        by_file
-            .entry(files.canonical(&edit.source.path)?)
-            .or_default()
-            .push(edit);
+/// Each fix of a batch has passed the audit alone. This gives the state that they lead to together,
+/// if they still do what they say and nothing else.
+fn try_out(
+    batch: &[Candidate],
+    rewrites: &Rewrites,
+    index: &FixIndex,
+    before: &State,
+    project: Project,
+) -> Option<State> {
+    let files = rewrite::laid_over(project.files(), rewrites);
+    let edited = project.on(&files);
+    let input = edited.load();
+
+    let named = index.named_by(&Vec::from_iter(batch.iter().map(|candidate| candidate.fix)));
+    let moves = moved::between(&before.input, &input)?;
+    if !moves
+        .iter()
+        .all(|moved| moved.is_incidental || named.cover(&moved.field))
+    {
+        return None;
     }
 
-    let mut rewrites = BTreeMap::new();
-    for (path, edits) in by_file {
-        let original = Arc::clone(&edits[0].source);
-        let splices: Vec<_> = edits.iter().map(|edit| edit.splice.clone()).collect();
-        rewrites.insert(
-            path,
-            Rewrite {
-                text: yaml::splice(&original.text, &splices)?,
-                original,
-            },
-        );
+    let result = edited.check(&input);
+    if batch::is_improvement(batch, &before.result, &result) {
+        Some(State { input, result })
+    } else {
+        None
     }
-
-    Some(rewrites)
 }

@@ -88,27 +88,30 @@ impl<'a> Header<'a> {
             "" => metadata.str("generateName"),
             name => name,
         };
-        let namespace = match metadata.str("namespace") {
-            "" => None,
-            "default" if yaml.source().origin == Origin::RenderedWithoutNamespace => None,
-            namespace => Some(namespace),
-        };
-        let of_applier = || {
-            yaml.source()
-                .applier
-                .as_ref()?
-                .namespace
-                .as_deref()
-                .filter(|_| kinds::is_namespaced(kind))
-        };
-        let namespace = namespace.or_else(of_applier);
 
         Self {
             yaml,
             api_version,
             kind,
             name,
-            namespace,
+            namespace: Self::namespace_of(yaml, kind),
+        }
+    }
+
+    /// The namespace that an object names, or else the one that its applier gives it.
+    pub fn namespace_of(yaml: YamlNode<'a>, kind: &str) -> Option<&'a str> {
+        let source = yaml.source();
+        match yaml.get("metadata").str("namespace") {
+            "" => {}
+            "default" if source.origin == Origin::RenderedWithoutNamespace => {}
+            namespace => return Some(namespace),
+        }
+
+        let namespace = source.applier.as_ref()?.namespace.as_deref()?;
+        if kinds::is_namespaced(kind) {
+            Some(namespace)
+        } else {
+            None
         }
     }
 

@@ -72,7 +72,7 @@ pub fn variable_behind(
     variables
         .iter()
         .rfind(is_behind)
-        .map(|variable| Traced::new(variable.at.clone()))
+        .map(|variable| Traced::text(variable.at.clone()))
 }
 
 /// Writes objects as the documents of one text.

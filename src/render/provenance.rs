@@ -16,6 +16,11 @@ pub trait Provenance: Send + Sync {
         false
     }
 
+    /// The chart of the repository that was rendered, with the files that gave it values.
+    fn layers(&self) -> Option<Layers> {
+        None
+    }
+
     /// Finds a rendered value in the inputs. It gives `None` unless it is sure, since a wrong line
     /// is worse than none.
     fn trace(&self, _query: &TraceQuery) -> Option<Traced> {
@@ -51,6 +56,13 @@ pub trait Provenance: Send + Sync {
     ) -> Untracked {
         Untracked::default()
     }
+}
+
+/// One release of a chart, by the files that its values are written in.
+pub struct Layers {
+    pub chart: PathBuf,
+    /// The chart's own defaults come first, and later files win.
+    pub files: Vec<PathBuf>,
 }
 
 #[derive(Default)]
@@ -137,8 +149,8 @@ pub struct ObjectName {
 #[derive(Clone)]
 pub struct Traced {
     pub at: Excerpt,
-    /// The other rendered fields that it is known to feed, in words.
-    pub also_feeds: Vec<String>,
+    /// Whether its place takes only strings, as an Application's parameter does.
+    pub takes_only_text: bool,
     /// It is false where the value is made from this text, and is not the text itself.
     pub is_literal: bool,
 }
@@ -147,8 +159,16 @@ impl Traced {
     pub fn new(at: Excerpt) -> Self {
         Self {
             at,
-            also_feeds: Vec::new(),
+            takes_only_text: false,
             is_literal: true,
+        }
+    }
+
+    /// A variable or a parameter, whose text is what gets filled in.
+    pub fn text(at: Excerpt) -> Self {
+        Self {
+            takes_only_text: true,
+            ..Self::new(at)
         }
     }
 

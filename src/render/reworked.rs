@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::provenance::{Influence, Provenance, TraceQuery, Traced, Untracked};
+use super::provenance::{Influence, Layers, Provenance, TraceQuery, Traced, Untracked};
 use super::renderer::Rendering;
 use crate::files::Files;
 use crate::yaml::{self, Document, Lookup};
@@ -62,6 +62,10 @@ impl Provenance for Reworked {
 
     fn may_ignore(&self, input: &Path) -> bool {
         self.earlier.may_ignore(input)
+    }
+
+    fn layers(&self) -> Option<Layers> {
+        self.earlier.layers()
     }
 
     fn trace(&self, query: &TraceQuery) -> Option<Traced> {

@@ -137,7 +137,7 @@ fn label(Mark { location, text }: &Mark) -> Value {
 fn remedy(fix: &Fix) -> Value {
     json!({
         "description": fix.description,
-        "cost": fix.cost,
+        "cost": super::obstacle::cost(fix),
         "safe": fix.safety == Safety::Safe,
         "automatic": fix.is_automatic(),
     })

@@ -1,6 +1,7 @@
 //! A change to a file, as a patch that `git apply` takes from the working directory.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use similar::TextDiff;
@@ -12,9 +13,14 @@ use crate::yaml::{Origin, Source};
 /// The lines of context to try, in order. `git apply` refuses a patch that has none.
 const CONTEXTS: [usize; 2] = [3, 1];
 
-/// `bytes` are the file as it is on the disk, since git compares bytes. The error says why there
-/// can be no patch.
-pub fn patch(original: &Arc<Source>, bytes: &[u8], text: &str) -> Result<String, &'static str> {
+/// `path` is the file's own and not that of a link to it, and `bytes` are the file as it is on the
+/// disk, since git goes by both. The error says why there can be no patch.
+pub fn patch(
+    path: &Path,
+    original: &Arc<Source>,
+    bytes: &[u8],
+    text: &str,
+) -> Result<String, &'static str> {
     let Some(mark) = str::from_utf8(bytes)
         .ok()
         .and_then(|whole| whole.strip_suffix(&original.text))
@@ -34,8 +40,7 @@ pub fn patch(original: &Arc<Source>, bytes: &[u8], text: &str) -> Result<String,
                 || new_secrets.touch(&bytes_of(&new_lines, step.new_range()))
         });
         if !shows_a_secret {
-            let path =
-                paths::relative_to(&original.path, ".".as_ref()).unwrap_or(original.path.clone());
+            let path = paths::relative_to(path, Path::new(".")).unwrap_or(original.path.clone());
             let [before, after] =
                 ["a", "b"].map(|side| quoted(&format!("{side}/{}", paths::text(&path))));
             return Ok(format!(

@@ -9,6 +9,7 @@ use regex::Regex;
 use serde::Serialize;
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
+use super::obstacle;
 use crate::check::Fix;
 use crate::targets::Location;
 use crate::{paths, secrets};
@@ -171,10 +172,9 @@ pub(super) fn location(location: &Location) -> String {
 }
 
 pub(super) fn fix(fix: &Fix) -> String {
-    if fix.cost.is_empty() {
-        fix.description.clone()
-    } else {
-        format!("{} ({})", fix.description, fix.cost)
+    match obstacle::cost(fix).as_str() {
+        "" => fix.description.clone(),
+        cost => format!("{} ({cost})", fix.description),
     }
 }
 

@@ -24,9 +24,10 @@ impl Worktree {
             folder = paths::folder_of(&folder);
         }
 
-        let steps_up = paths::absolute(&folder)
-            .ancestors()
-            .position(|above| files.exists(&above.join(".git")));
+        let steps_up = files.repository_of(&folder).and_then(|repository| {
+            let folder = paths::absolute(&folder);
+            folder.ancestors().position(|above| above == repository)
+        });
         let top = match steps_up {
             Some(steps) => paths::join(&folder, "../".repeat(steps)),
             None if folder.is_relative() && paths::is_within(&folder, Path::new(".")) => ".".into(),

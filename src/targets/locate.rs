@@ -10,7 +10,7 @@ use super::manifest_file::ManifestFile;
 use super::spec::LoadedTarget;
 use crate::files;
 use crate::render::{Provenance, RenderContext, TraceQuery, Traced, Wanted};
-use crate::yaml::{Edit, EditKind, Origin, Source, Splice, YamlNode};
+use crate::yaml::{Edit, EditKind, Origin, Source, SourceId, Splice, YamlNode};
 
 #[derive(Debug, Clone)]
 pub struct Location {
@@ -64,45 +64,23 @@ impl Location {
 pub struct PlacedEdit {
     pub source: Arc<Source>,
     pub splice: Splice,
-    /// What else takes its value from the same text, in words.
-    pub also_changes: Vec<String>,
 }
 
 impl PlacedEdit {
     fn new(edit: &Edit) -> Option<Self> {
-        let splice = edit.splice()?;
-        let aliases = edit
-            .at
-            .document()
-            .lines_that_repeat(&splice.range)
-            .into_iter();
-
         Some(Self {
             source: Arc::clone(edit.at.source()),
-            splice,
-            also_changes: aliases
-                .map(|line| format!("the alias on line {line}"))
-                .collect(),
+            splice: edit.splice()?,
         })
-    }
-}
-
-/// Two renderings may have the same path, so a source is known by where it is in memory.
-#[derive(PartialEq, Eq, Hash)]
-struct SourceKey(usize);
-
-impl SourceKey {
-    fn of(source: &Arc<Source>) -> Self {
-        Self(Arc::as_ptr(source).addr())
     }
 }
 
 pub struct Locator<'l> {
     context: RenderContext<'l>,
-    renderings: FxHashMap<SourceKey, &'l ManifestFile>,
+    renderings: FxHashMap<SourceId, &'l ManifestFile>,
     /// `--cluster` files are never edited, and the renderings of an earlier revision are never
     /// traced.
-    read_only: FxHashSet<SourceKey>,
+    read_only: FxHashSet<SourceId>,
 }
 
 impl<'l> Locator<'l> {
@@ -120,10 +98,8 @@ impl<'l> Locator<'l> {
 
         Self {
             context,
-            renderings: renderings
-                .map(|file| (SourceKey::of(&file.source), &**file))
-                .collect(),
-            read_only: read_only.map(|file| SourceKey::of(&file.source)).collect(),
+            renderings: renderings.map(|file| (file.source.id, &**file)).collect(),
+            read_only: read_only.map(|file| file.source.id).collect(),
         }
     }
 
@@ -181,12 +157,12 @@ impl<'l> Locator<'l> {
             .trace(edit.at, wanted)
             .filter(|traced| traced.is_literal)?;
 
-        let mut placed = PlacedEdit::new(&Edit {
-            at: twin_of(edit.at, &traced)?,
-            kind: edit.kind.clone(),
-        })?;
-        placed.also_changes.extend(traced.also_feeds);
-        Some(placed)
+        let moved = edit.moved_to(twin_of(edit.at, &traced)?);
+        if traced.takes_only_text {
+            PlacedEdit::new(&moved.as_text())
+        } else {
+            PlacedEdit::new(&moved)
+        }
     }
 
     pub fn is_checked(&self, value: YamlNode) -> bool {
@@ -194,12 +170,12 @@ impl<'l> Locator<'l> {
     }
 
     fn is_read_only(&self, value: YamlNode) -> bool {
-        self.read_only.contains(&SourceKey::of(value.source()))
+        self.read_only.contains(&value.source().id)
     }
 
     fn provenance(&self, value: YamlNode) -> Option<&dyn Provenance> {
         self.renderings
-            .get(&SourceKey::of(value.source()))?
+            .get(&value.source().id)?
             .provenance
             .as_deref()
     }
@@ -221,7 +197,7 @@ impl<'l> Locator<'l> {
             }
 
             let further = self.trace_once(traced.value(), wanted)?;
-            traced.also_feeds.extend(further.also_feeds);
+            traced.takes_only_text |= further.takes_only_text;
             traced.is_literal &= further.is_literal;
             traced.at = further.at;
         }
@@ -229,7 +205,7 @@ impl<'l> Locator<'l> {
     }
 
     fn trace_once(&self, value: YamlNode, wanted: Wanted) -> Option<Traced> {
-        let rendering = self.renderings.get(&SourceKey::of(value.source()))?;
+        let rendering = self.renderings.get(&value.source().id)?;
         if self.is_read_only(value) {
             return None;
         }

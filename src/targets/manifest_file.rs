@@ -148,7 +148,7 @@ impl ManifestFile {
     }
 
     /// The files that it is made from.
-    pub(super) fn inputs(&self) -> &[PathBuf] {
+    pub fn inputs(&self) -> &[PathBuf] {
         match &self.provenance {
             Some(provenance) => provenance.inputs(),
             None => std::slice::from_ref(&self.source.path),

@@ -37,7 +37,7 @@ impl LoadRequest<'_> {
         self.matches(&self.config.include, path).unwrap_or(true)
     }
 
-    pub(super) fn excludes(&self, path: &Path) -> bool {
+    pub fn excludes(&self, path: &Path) -> bool {
         self.matches(&self.config.exclude, path).unwrap_or(false)
     }
 

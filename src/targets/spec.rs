@@ -171,15 +171,6 @@ impl LoadedTarget {
         self.files.iter().any(|file| file.runs_pods())
     }
 
-    /// Every file that its manifests are made from.
-    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        self.files
-            .iter()
-            .chain(&self.upstream)
-            .flat_map(|file| file.inputs())
-            .map(PathBuf::as_path)
-    }
-
     pub fn running_documents(&self) -> Option<Vec<&Document>> {
         let mut running = documents(self.running.as_ref()?);
         running.extend(

@@ -8,6 +8,8 @@ use super::settings;
 use crate::check::{CheckOptions, CheckResult, Cleanup, Detail, LintSettings};
 use crate::config::{ConfigFile, Parsed, TargetOptions};
 use crate::files::Files;
+use crate::finding::Safety;
+use crate::fix::{self, FixPlan, Project};
 use crate::paths::PathSet;
 use crate::problem::Problem;
 use crate::render::{RenderCache, RenderContext};
@@ -43,9 +45,7 @@ pub struct Inputs {
 #[derive(Clone, Copy)]
 pub struct Pass<'p> {
     pub files: &'p Files,
-    /// If these are given, only the targets that they belong to are loaded.
-    pub only_targets_of: Option<&'p PathSet>,
-    /// If these are given, only the findings that they have a part in count.
+    /// If these are given, only the targets and the findings that they have a part in count.
     pub changed: Option<&'p PathSet>,
     pub detail: Detail,
     pub cleanup: Cleanup,
@@ -56,7 +56,6 @@ impl<'p> Pass<'p> {
     pub fn last(files: &'p Files, detail: Detail) -> Self {
         Self {
             files,
-            only_targets_of: None,
             changed: None,
             detail,
             cleanup: Cleanup::LeaveToExit,
@@ -138,7 +137,7 @@ impl Workspace {
     }
 
     pub fn load(&self, pass: Pass) -> LoadedInput {
-        targets::load(&self.request(pass.files, pass.only_targets_of))
+        targets::load(&self.request(pass.files, pass.changed))
     }
 
     /// Whether a check reads a file. A report of an earlier run is no input, wherever it lies.
@@ -162,8 +161,11 @@ impl Workspace {
     }
 
     pub fn check(&self, pass: Pass) -> CheckResult {
-        let input = self.load(pass);
-        let result = self.check_loaded(&input, pass);
+        let project = self.project(pass);
+        let input = targets::load(&project.request);
+
+        let mut result = check::run(&input, project.options);
+        fix::audit(&mut result, &input, project);
 
         if pass.cleanup == Cleanup::LeaveToExit {
             std::mem::forget(input);
@@ -172,24 +174,25 @@ impl Workspace {
     }
 
     pub fn check_loaded(&self, input: &LoadedInput, pass: Pass) -> CheckResult {
-        let Pass {
-            files,
-            changed,
-            detail,
-            cleanup,
-            ..
-        } = pass;
-        check::run(
-            input,
-            CheckOptions {
+        check::run(input, self.project(pass).options)
+    }
+
+    pub fn plan_fixes(&self, pass: Pass, allowed: Safety) -> FixPlan {
+        fix::plan(self.project(pass), allowed)
+    }
+
+    fn project<'p>(&'p self, pass: Pass<'p>) -> Project<'p> {
+        Project {
+            request: self.request(pass.files, pass.changed),
+            options: CheckOptions {
                 settings: &self.lint,
-                files,
-                render: self.render_context(files),
-                detail,
-                changed,
-                cleanup,
+                files: pass.files,
+                render: self.render_context(pass.files),
+                detail: pass.detail,
+                changed: pass.changed,
+                cleanup: pass.cleanup,
             },
-        )
+        }
     }
 
     fn request<'r>(&'r self, files: &'r Files, changed: Option<&'r PathSet>) -> LoadRequest<'r> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::tree::{Document, YamlNode};
+use super::tree::YamlNode;
 
 impl YamlNode<'_> {
     /// The `*name` that stands for this value, if that is how its entry is written.
@@ -13,8 +13,8 @@ impl YamlNode<'_> {
         }
 
         let key_end = self.previous()?.span().end;
-        let next = aliases.partition_point(|alias| alias.token.range().start < key_end);
-        let token = aliases.get(next)?.token.range();
+        let next = aliases.partition_point(|alias| alias.range().start < key_end);
+        let token = aliases.get(next)?.range();
 
         let between = self.source().text.get(key_end..token.start)?;
         if between.trim() == ":" {
@@ -22,19 +22,5 @@ impl YamlNode<'_> {
         } else {
             None
         }
-    }
-}
-
-impl Document {
-    /// The lines of the aliases that repeat some bytes of the source.
-    pub fn lines_that_repeat(&self, bytes: &Range<usize>) -> Vec<usize> {
-        self.aliases
-            .iter()
-            .filter(|alias| {
-                let anchored = alias.anchored.range();
-                anchored.start <= bytes.start && bytes.end <= anchored.end
-            })
-            .map(|alias| self.source.line(alias.token.range().start))
-            .collect()
     }
 }

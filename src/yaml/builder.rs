@@ -10,7 +10,7 @@ use super::dialect;
 use super::error::SyntaxError;
 use super::scalar::Scalar;
 use super::source::Source;
-use super::tree::{Alias, Document, Offsets, Slot, SlotKind};
+use super::tree::{Document, Offsets, Slot, SlotKind};
 use crate::limits;
 
 /// The parser's number for the anchor of a value that has none.
@@ -81,7 +81,7 @@ pub(super) struct Builder<'a> {
     /// The values of scalars that differ from how they are written, as by an escape.
     rewritten: String,
     anchors: FxHashMap<usize, Anchored>,
-    aliases: Vec<Alias>,
+    aliases: Vec<Offsets>,
     /// All values so far, and the part of them that aliases added.
     size: Size,
     aliased: Size,
@@ -448,10 +448,7 @@ impl<'a> Builder<'a> {
         }
 
         self.end = span.end;
-        self.aliases.push(Alias {
-            token: self.in_source(&span),
-            anchored: anchored.slot.span,
-        });
+        self.aliases.push(self.in_source(&span));
         self.attach(anchored.slot, anchored.height);
         Ok(())
     }

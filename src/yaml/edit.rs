@@ -1,5 +1,6 @@
 //! Changes to a tree, said in terms of its values. `splice` turns them into changes to its text.
 
+use super::scalar::Scalar;
 use super::tree::YamlNode;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -58,12 +59,45 @@ impl<'a> Edit<'a> {
     pub fn respells_as_text(&self) -> Option<bool> {
         match &self.kind {
             EditKind::Replace(EditValue::Text(text)) if text == self.at.text() => Some(true),
-            EditKind::Replace(EditValue::Number(number))
-                if number.to_string() == self.at.text() =>
-            {
-                Some(false)
-            }
+            EditKind::Replace(EditValue::Number(_)) if is_quoted_number(self.at) => Some(false),
             _ => None,
+        }
+    }
+
+    /// The same edit, made to the value that `at` was rendered from. That may be spelt otherwise:
+    /// kustomize turns `1.10` into `1.1`, and it is the author's spelling that belongs in quotes.
+    pub fn moved_to<'t>(&self, twin: YamlNode<'t>) -> Edit<'t> {
+        if self.respells_as_text() == Some(true) {
+            return Edit::replace(twin, EditValue::Text(twin.text().into()));
+        }
+        Edit {
+            at: twin,
+            kind: self.kind.clone(),
+        }
+    }
+
+    /// The same edit, for a place that takes only strings, as a ConfigMap's data does.
+    pub fn as_text(self) -> Self {
+        let text = match &self.kind {
+            EditKind::Replace(EditValue::Number(number)) => number.to_string(),
+            EditKind::Replace(EditValue::Quantity(quantity)) => quantity.clone(),
+            _ => return self,
+        };
+        Self::replace(self.at, EditValue::Text(text))
+    }
+
+    /// Whether it would give a mapping a key that the mapping has already.
+    pub(super) fn repeats_a_key(&self) -> bool {
+        match &self.kind {
+            EditKind::Insert(entries) => {
+                entries.iter().any(|(key, _)| self.at.entry(key).is_some())
+            }
+            EditKind::Replace(EditValue::Text(name)) if self.at.is_key() => self
+                .at
+                .parent()
+                .and_then(|mapping| mapping.entry(name))
+                .is_some_and(|(key, _)| key != self.at),
+            EditKind::Replace(_) => false,
         }
     }
 
@@ -103,4 +137,8 @@ impl<'a> Edit<'a> {
             });
         }
     }
+}
+
+fn is_quoted_number(value: YamlNode) -> bool {
+    value.scalar() == Some(Scalar::Text) && matches!(Scalar::resolve(value.text()), Scalar::Int(_))
 }

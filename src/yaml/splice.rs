@@ -46,9 +46,13 @@ pub fn splice(text: &str, splices: &[Splice]) -> Option<String> {
 }
 
 impl Edit<'_> {
-    /// The splice that makes this edit. There is none if it would cost a comment, or if the text
-    /// has a form that is not handled.
+    /// The splice that makes this edit. There is none if it would cost a comment or repeat a key,
+    /// or if the text has a form that is not handled.
     pub fn splice(&self) -> Option<Splice> {
+        if self.repeats_a_key() {
+            return None;
+        }
+
         let syntax = if is_flow_mapping(self.at.document().root()) {
             Syntax::Json
         } else {

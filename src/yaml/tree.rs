@@ -55,13 +55,6 @@ pub(super) struct Slot {
     pub content: Offsets,
 }
 
-/// One `*name`, and the value that it stands for.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Alias {
-    pub token: Offsets,
-    pub anchored: Offsets,
-}
-
 /// One parsed document. An alias is a copy of its anchor's slot, and merges and duplicate keys are
 /// already resolved.
 #[derive(Debug)]
@@ -72,7 +65,8 @@ pub struct Document {
     /// Siblings lie side by side, so that looking up a key touches little memory.
     pub(super) slots: Box<[Slot]>,
     pub(super) rewritten: String,
-    pub(super) aliases: Box<[Alias]>,
+    /// Where each `*name` is written.
+    pub(super) aliases: Box<[Offsets]>,
     pub(super) root: Slot,
 }
 
@@ -82,6 +76,16 @@ impl Document {
             document: self,
             slot: &self.root,
         }
+    }
+
+    /// `steps` must have been taken in this document.
+    fn at_end_of<'d>(&'d self, steps: &[PathStep<'d>]) -> Option<YamlNode<'d>> {
+        steps
+            .iter()
+            .try_fold(self.root(), |parent, step| match *step {
+                PathStep::Key(key) => parent.get(key),
+                PathStep::Item(_, item) => Some(item),
+            })
     }
 
     /// What a leading `# Source:` comment names, as `helm template` writes one.
@@ -346,15 +350,13 @@ impl<'a> YamlNode<'a> {
         let (PathStep::Key(name), steps_to_parent) = path.split_last()? else {
             return None;
         };
+        let (key, _) = self.document.at_end_of(steps_to_parent)?.entry(name)?;
+        Some(key)
+    }
 
-        let mut parent = self.document.root();
-        for step in steps_to_parent {
-            parent = match *step {
-                PathStep::Key(key) => parent.get(key)?,
-                PathStep::Item(_, item) => item,
-            };
-        }
-        parent.entry(name).map(|(key, _)| key)
+    /// The collection that holds this value or key.
+    pub(super) fn parent(self) -> Option<Self> {
+        self.document.at_end_of(self.path().split_last()?.1)
     }
 
     /// Visits this value and every value below it.

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::template::{TemplateCommand, ValuesInput};
 use super::values::{SetValue, Values};
 use crate::render::{RenderContext, TraceQuery, Traced, Wanted};
-use crate::yaml::{Excerpt, Lookup, Origin, Scalar, Source, YamlNode};
+use crate::yaml::{Excerpt, Origin, Scalar, Source, YamlNode};
 
 /// Markers count up from here. It is a number that charts are unlikely to hold, and is still valid
 /// as a port.
@@ -36,6 +36,8 @@ impl MarkerType {
 pub(super) struct Experiment {
     rendered: Vec<Excerpt>,
     markers: Markers,
+    /// The markers after these are in parameters.
+    markers_in_mappings: usize,
 }
 
 impl Experiment {
@@ -59,6 +61,7 @@ impl Experiment {
         {
             layers.push(ValuesInput::Json(markers.mark(&mapping, text)));
         }
+        let markers_in_mappings = markers.placed.len();
         let set: Vec<_> = set
             .iter()
             .map(|value| match &value.at {
@@ -78,7 +81,11 @@ impl Experiment {
             output.to_string(),
             Origin::Rendered,
         ));
-        Some(Self { rendered, markers })
+        Some(Self {
+            rendered,
+            markers,
+            markers_in_mappings,
+        })
     }
 
     pub fn trace(&self, query: &TraceQuery) -> Option<Traced> {
@@ -100,33 +107,17 @@ impl Experiment {
             return None;
         }
 
-        let (marker, replaced) = self
+        let position = self
             .markers
             .placed
             .iter()
-            .find(|(marker, _)| marker == found.value().text())?;
-        Some(Traced {
-            also_feeds: self.other_uses(marker, outer),
-            ..Traced::new(replaced.clone())
-        })
-    }
-
-    fn other_uses(&self, marker: &str, found: YamlNode) -> Vec<String> {
-        let mut uses = Vec::new();
-
-        for object in self.rendered.iter().map(Excerpt::value) {
-            object.walk(&mut |value| {
-                if value != found && value.text().contains(marker) {
-                    uses.push(format!(
-                        "{} of {} {}",
-                        value.field_path(),
-                        object.str("kind"),
-                        object.get("metadata").str("name")
-                    ));
-                }
-            });
+            .position(|(marker, _)| marker == found.value().text())?;
+        let replaced = self.markers.placed[position].1.clone();
+        if position < self.markers_in_mappings {
+            Some(Traced::new(replaced))
+        } else {
+            Some(Traced::text(replaced))
         }
-        uses
     }
 }
 

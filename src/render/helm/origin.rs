@@ -13,7 +13,7 @@ use crate::files::Files;
 use crate::paths;
 use crate::phrase::list;
 use crate::render::provenance::Untracked;
-use crate::render::{Influence, Provenance, RenderContext, TraceQuery, Traced};
+use crate::render::{Influence, Layers, Provenance, RenderContext, TraceQuery, Traced};
 use crate::yaml::{Document, Excerpt, Origin};
 
 /// Each costs one more run of helm.
@@ -105,6 +105,22 @@ impl Provenance for ChartProvenance {
                 .iter()
                 .filter_map(Values::path)
                 .any(|values| values == input)
+    }
+
+    fn layers(&self) -> Option<Layers> {
+        let chart = &self.command.chart.path;
+        if self.home != paths::join(chart, CHART_FILE) {
+            return None;
+        }
+
+        let files = self.values.iter().map(|layer| match layer {
+            Values::File(path) => path.clone(),
+            Values::Written(mapping) => mapping.value().source().path.clone(),
+        });
+        Some(Layers {
+            chart: chart.clone(),
+            files: files.collect(),
+        })
     }
 
     fn trace(&self, query: &TraceQuery) -> Option<Traced> {

@@ -108,9 +108,8 @@ impl Overlay {
 
         // Links can lead kustomize to files that are not among the known inputs. It may read those
         // only under its own restrictions.
-        let is_as_on_disk = self.rewritten.is_empty()
-            && self.far_files.is_empty()
-            && context.files.edits.is_empty();
+        let is_as_on_disk =
+            self.rewritten.is_empty() && self.far_files.is_empty() && !context.files.has_edits();
         match staged {
             Err(ToolError::Failed(_)) if is_as_on_disk && self.charts.is_empty() => {
                 run(&paths::absolute(&self.folder), &flags, context.time_limit).map(Arc::from)
