@@ -218,11 +218,11 @@ fn modes_and_links_are_kept_and_a_read_only_file_is_left_whole() {
     symlink(&real, project.path().join("link.yaml")).unwrap();
     std::fs::set_permissions(&real, PermissionsExt::from_mode(0o444)).unwrap();
     project
-        .check("link.yaml --fix --unsafe-fixes")
+        .check("link.yaml real --fix --unsafe-fixes")
         .assert_refuses("was not fixed: it is read-only");
     assert_eq!(project.read("real/app.yaml"), original);
     std::fs::set_permissions(&real, PermissionsExt::from_mode(0o640)).unwrap();
-    assert_eq!(project.check("link.yaml --fix --unsafe-fixes").code, 0);
+    assert_eq!(project.check("link.yaml real --fix --unsafe-fixes").code, 0);
     assert!(project.path().join("link.yaml").is_symlink());
     assert_eq!(
         (

@@ -24,6 +24,7 @@ mod renderers;
 mod reports;
 mod review;
 mod rules;
+mod safe_fixes;
 mod scenarios;
 mod secrets;
 mod size;

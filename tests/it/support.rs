@@ -25,6 +25,8 @@ pub fn command(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_rolllint"));
     command
         .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"))
+        // Each fixture stands for a repository of its own.
+        .env("GIT_CEILING_DIRECTORIES", top())
         .env("COLUMNS", "400")
         .current_dir(folder)
         .args(shell_words::split(arguments).unwrap());
