@@ -146,11 +146,9 @@ impl Survey {
             self.values.add_in_the_clear(key);
         }
 
+        self.add_object_names(key, value);
+
         match key {
-            "metadata" => {
-                self.add_object_names(value);
-                self.add_value(value);
-            }
             "secretGenerator" => value.items().for_each(|one| self.add_generator(one)),
             "httpHeaders" => value.items().for_each(|header| self.add_header(header)),
             "patch" if mapping.get("target").str("kind") == "Secret" => self.add_patch(value),
@@ -180,9 +178,18 @@ impl Survey {
         self.add_value(value);
     }
 
-    /// Whoever may list objects sees their names, wherever those came from.
-    fn add_object_names(&mut self, metadata: YamlNode) {
-        for name in [metadata.str("name"), metadata.str("namespace")] {
+    /// Whoever may list objects sees their names, wherever those came from. A chart's `tlsSecret` is
+    /// named like a secret, and what it renders shows that it holds such a name.
+    fn add_object_names(&mut self, key: &str, value: YamlNode) {
+        let names = match key {
+            "metadata" => vec![value.str("name"), value.str("namespace")],
+            "secretName" => vec![value.text()],
+            "secret" | "secretRef" | "secretKeyRef" => vec![value.str("name")],
+            "imagePullSecrets" => value.items().map(|item| item.str("name")).collect(),
+            _ => return,
+        };
+
+        for name in names {
             let is_valid = name.bytes().all(|byte| {
                 byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-.".contains(&byte)
             });

@@ -488,3 +488,16 @@ fn a_policy_in_a_snapshot_is_evaluated_rightly_or_not_at_all() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn the_name_of_a_secret_is_shown_whatever_its_value_is_called() {
+    let project = Project::new();
+    write_chart(
+        &project,
+        "envFrom: [{secretRef: {name: {{ .Values.tlsSecret }} }}],",
+    );
+
+    let report = project.check("repo/web --set tlsSecret=web-tls2");
+    report.assert_says("missing-reference", "web-tls2");
+}
