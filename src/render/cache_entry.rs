@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files;
 use crate::guesses::VARYING;
-use crate::secrets::{Passage, SecretValues, Survey};
+use crate::secrets::{self, Passage, SecretValues, Survey};
 use crate::yaml::{Origin, Source};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -26,14 +26,17 @@ enum Piece {
     Base64(usize, Range<usize>),
 }
 
-/// `inputs` are the content of each file that the tool was given, and then each argument. `secrets`
+/// `inputs` are the content of each file that the tool was given, and then each argument. `known`
 /// are the values in those that are secret.
-pub(super) fn seal(output: &str, inputs: &[&[u8]], mut secrets: SecretValues) -> Option<Vec<u8>> {
+pub(super) fn seal(output: &str, inputs: &[&[u8]], mut known: SecretValues) -> Option<Vec<u8>> {
     let survey = Survey::of(&Source::new(Path::new(""), output.into(), Origin::Rendered));
-    secrets.absorb(survey.values);
+    known.absorb(survey.values);
 
     let mut spans = survey.spans;
-    spans.extend(secrets.find(output, Passage::Restorable));
+    spans.extend(known.find(output, Passage::Restorable));
+
+    // An input may itself have been made from a Secret, as the one of a post-renderer is.
+    spans.extend(secrets::find(output, Passage::ToolOutput));
     spans.sort_by_key(|span| (span.start, Reverse(span.end)));
 
     let mut pieces = Vec::new();

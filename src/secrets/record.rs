@@ -21,7 +21,8 @@ pub const OMITTED: &str = "<omitted>";
 
 static VALUES: LazyLock<RwLock<SecretValues>> = LazyLock::new(RwLock::default);
 
-/// The hash of each text that has been surveyed, since a file may be read many times.
+/// The hash of each text that has been surveyed, since a file may be read many times. A rendering
+/// that is handed to a further tool thus stays a rendering.
 static SURVEYED: LazyLock<Mutex<FxHashSet<u64>>> = LazyLock::new(Mutex::default);
 
 fn values() -> RwLockReadGuard<'static, SecretValues> {
@@ -38,7 +39,7 @@ pub fn record(source: &Arc<Source>) {
     let path = paths::text(&source.path);
     record_names(path.split('/').chain([path.as_str()]));
 
-    let hash = FxBuildHasher.hash_one((&source.text, source.origin as u8));
+    let hash = FxBuildHasher.hash_one(&source.text);
     let surveyed = || SURVEYED.lock().unwrap_or_else(PoisonError::into_inner);
     if surveyed().contains(&hash) {
         return;
@@ -84,7 +85,8 @@ pub fn omit(assignment: &str) -> String {
     }
 }
 
-pub(super) fn find(text: &str, passage: Passage) -> Vec<Range<usize>> {
+/// The bytes of a text at which a recorded secret stands.
+pub fn find(text: &str, passage: Passage) -> Vec<Range<usize>> {
     values().find(text, passage)
 }
 

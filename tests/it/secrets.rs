@@ -279,6 +279,7 @@ fn no_secret_that_flux_fills_in_leaves() {
 
     let source = "sourceRef: {kind: GitRepository, name: flux-system}";
     let values = BASE64_STANDARD.encode("policy: madeUp7wordB\n");
+    let post_renderers = "postRenderers: [{kustomize: {images: [{name: app, newTag: b}]}}]";
     let declarations = [
         object(
             "v1",
@@ -305,7 +306,7 @@ fn no_secret_that_flux_fills_in_leaves() {
             "HelmRelease",
             "web",
             &format!(
-                "spec: {{chart: {{spec: {{chart: ./web, {source}}}}}, valuesFrom: [{{kind: Secret, name: values}}]}}"
+                "spec: {{chart: {{spec: {{chart: ./web, {source}}}}}, valuesFrom: [{{kind: Secret, name: values}}], {post_renderers}}}"
             ),
         ),
     ];
