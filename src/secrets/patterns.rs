@@ -132,6 +132,11 @@ fn is_in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"_-.[]".contains(&byte)
 }
 
+/// The length of the name that a text starts with.
+fn name_length(text: &str) -> usize {
+    text.bytes().take_while(|&byte| is_in_name(byte)).count()
+}
+
 /// The name that a text ends with.
 fn last_name(text: &str) -> &str {
     let length = text.bytes().rev().take_while(|&byte| is_in_name(byte));
@@ -174,11 +179,21 @@ fn add_addresses(text: &str, parts: &mut Vec<Part>) {
         }
     }
 
-    // The addresses of Go's MySQL driver have no scheme.
-    for at in memmem::find_iter(text.as_bytes(), "@tcp(") {
-        let before = text[..at].rsplit([' ', '\n', '=', '"', '\'', '(']).next();
-        let user = before.unwrap_or_default();
-        add_user(user, at - user.len(), parts);
+    // An image's address has no scheme, and nor has one for Go's MySQL driver.
+    for at in memchr::memchr_iter(b'@', text.as_bytes()) {
+        let rest = &text[at + 1..];
+        let (host, after_host) = rest.split_at(name_length(rest));
+        let is_host = (host == "tcp" && after_host.starts_with('('))
+            || (host.contains('.') && after_host.starts_with(['/', ':']));
+        if !is_host {
+            continue;
+        }
+
+        let starts_word = |letter: char| letter.is_whitespace() || "@=(\"'`".contains(letter);
+        let user = text[..at].rsplit(starts_word).next().unwrap_or_default();
+        if user.contains(':') && !user.contains("://") && !user.contains("::") {
+            add_user(user, at - user.len(), parts);
+        }
     }
 }
 
@@ -299,11 +314,7 @@ fn add_flags(text: &str, parts: &mut Vec<Part>) {
         if at < done && at > 0 {
             continue;
         }
-        let length = text[at..]
-            .bytes()
-            .take_while(|&byte| is_in_name(byte))
-            .count();
-        let (flag, rest) = text[at..].split_at(length);
+        let (flag, rest) = text[at..].split_at(name_length(&text[at..]));
         let value = rest.trim_start_matches(' ');
         let is_login = matches!(flag, "-u" | "--user");
         if !rest.starts_with(' ')
@@ -389,8 +400,8 @@ fn word_length(text: &str) -> usize {
         let rest = &text[at + letter.len_utf8()..];
         let is_end = match letter {
             ',' | ';' | '&' => {
-                let after_name = rest.bytes().position(|byte| !is_in_name(byte));
-                after_name.is_some_and(|end| end > 0 && rest[end..].starts_with('='))
+                let length = name_length(rest);
+                length > 0 && rest[length..].starts_with('=')
             }
             '"' | '\'' | '`' => !rest.starts_with(char::is_alphanumeric),
             _ => letter.is_whitespace(),
@@ -426,6 +437,10 @@ mod tests {
             (
                 "amqp://a:b@one,amqp://c:d@two",
                 "amqp://*:*@one,amqp://*:*@two",
+            ),
+            (
+                "`me:abc@registry.example/a:1`",
+                "`*:*@registry.example/a:1`",
             ),
             ("root:abc@tcp(db:3306)/app", "*:*@tcp(db:3306)/app"),
         ] {
@@ -477,6 +492,7 @@ mod tests {
             "postgres://app:$(PASSWORD)@db/app",
             "requested: secrets=1, limited: count/secrets=10",
             "arn:aws:secretsmanager:eu:1:secret:db",
+            "git@git.example:a/b.git git::git@git.example/a web:1@sha256:abc",
             "docker run -u 1000:1000 a",
         ] {
             assert_eq!(hidden(text, Notation::Settings), text);

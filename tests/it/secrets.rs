@@ -145,6 +145,7 @@ fn no_secret_of_a_manifest_or_a_pipeline_leaves() {
         "env: [{name: A, value: 1}, {name: DATABASE_URL, value: 'pg://a:madeUp7wordC@db'}],",
         "args: [1, --password=madeUp7wordD, --token, madeUp7wordE],",
         "readinessProbe: {httpGet: {port: x, httpHeaders: [{name: X-A, value: madeUp7wordF}]}},",
+        "command: run --password madeUp7wordP,",
         // These three are copies of values that are secret elsewhere.
         "imagePullPolicy: madeUp7wordG,",
         "imagePullPolicy: madeUp7wordH,",
