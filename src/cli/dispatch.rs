@@ -23,7 +23,11 @@ pub fn run() -> ExitCode {
         secrets::record_argument(&argument.to_string_lossy());
     }
 
-    let arguments = Arguments::parse_from(with_files_as_paths(std::env::args_os().collect()));
+    let arguments = Arguments::try_parse_from(with_files_as_paths(std::env::args_os().collect()));
+    let arguments = match arguments {
+        Ok(arguments) => arguments,
+        Err(error) => return refuse_arguments(&error),
+    };
     let result = match rayon::ThreadPoolBuilder::new()
         .stack_size(STACK_BYTES)
         .build()
@@ -40,6 +44,18 @@ pub fn run() -> ExitCode {
         Exit::Trouble
     });
     ExitCode::from(exit as u8)
+}
+
+/// clap repeats the argument that it refuses. Its help and its version are errors too.
+fn refuse_arguments(error: &clap::Error) -> ExitCode {
+    let message = error.to_string();
+    let hidden = secrets::hide(&message);
+    if !error.use_stderr() || hidden == message {
+        error.exit();
+    }
+
+    tell(&hidden);
+    ExitCode::from(Exit::Trouble as u8)
 }
 
 /// pre-commit appends a commit's files with no `--` before them, so one whose name starts with a

@@ -76,6 +76,12 @@ fn run_on(
             complaint.len() - LONGEST_COMPLAINT / 2,
         ]
         .map(|at| complaint.floor_char_boundary(at));
+
+        // A secret that was cut in two would not be known again.
+        let from = complaint[..from].rfind([' ', '\n']).unwrap_or(0);
+        let to = complaint[to..]
+            .find([' ', '\n'])
+            .map_or(complaint.len(), |length| to + length + 1);
         complaint.replace_range(from..to, " ... ");
     }
     if complaint.is_empty() {

@@ -503,3 +503,28 @@ fn the_name_of_a_secret_is_shown_whatever_its_value_is_called() {
     let report = project.check("repo/web --set tlsSecret=web-tls2");
     report.assert_says("missing-reference", "web-tls2");
 }
+
+#[test]
+fn an_argument_that_is_refused_is_repeated_without_its_secret() {
+    let run = Project::new().run("check --node token=madeUp7wordA");
+
+    assert_eq!(run.code, 2);
+    assert_has(&run.err, "invalid value 'token=***'");
+    assert_no_marker(&run.err, "the error");
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_long_complaint_is_not_cut_inside_a_secret() {
+    let project = Project::new();
+    write_chart(
+        &project,
+        r#" {{ fail (repeat 200 (printf "%s " .Values.db.password)) }}"#,
+    );
+
+    let printed = project
+        .run("check repo/web --set db.password=zzzzzzzzzzzzzzzzzzzzzzzzzzzzzz7z")
+        .out;
+    assert_has(&printed, "*** ... ***");
+    assert!(!printed.contains('z'), "{printed}");
+}
