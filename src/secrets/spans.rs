@@ -85,6 +85,7 @@ mod tests {
             "secretGenerator: [{name: a, literals: [a=hunter2]}]",
             "patches:\n- patch: |\n    kind: Secret\n    data: {a: hunter2}\n",
             "patches: [{target: {kind: Secret}, patch: '[{op: add, value: hunter2}]'}]",
+            "patch: |\n  env:\n  - name: API_TOKEN\n    value: hunter2\n",
             "- {op: add, path: /spec/values/password, value: hunter2}",
             r#"note: '{"kind":"Secret","data":{"a":"hunter2"}}'"#,
             "env: [{name: DB_PASSWORD, value: hunter2}]",

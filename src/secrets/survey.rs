@@ -344,8 +344,7 @@ impl Survey {
             self.widen_spans(known, value);
         }
 
-        let may_be_yaml = text.contains(": ") || text.contains("\":");
-        if may_be_yaml && self.depth < DEEPEST_EMBEDDING {
+        if self.depth < DEEPEST_EMBEDDING && may_embed_a_secret(text) {
             self.depth += 1;
             self.add_embedded(value);
             self.depth -= 1;
@@ -366,16 +365,14 @@ impl Survey {
             }
         }
 
-        if guesses::contains_any(value.text(), &["kind", "value"]) {
-            let known = self.spans.len();
-            let inner = Source::new(&value.source().path, value.text().into(), Origin::Rendered);
-            for document in yaml::parse_valid(&inner) {
-                if !document.root().is_scalar() {
-                    self.add_value(document.root());
-                }
+        let known = self.spans.len();
+        let inner = Source::new(&value.source().path, value.text().into(), Origin::Rendered);
+        for document in yaml::parse_valid(&inner) {
+            if !document.root().is_scalar() {
+                self.add_value(document.root());
             }
-            self.widen_spans(known, value);
         }
+        self.widen_spans(known, value);
     }
 
     /// Puts the whole of a value in place of the spans after the first `known`.
@@ -404,4 +401,34 @@ fn is_named_as_a_credential(mapping: YamlNode) -> bool {
     let is_scalar = mapping.get("value").is_some_and(YamlNode::is_scalar);
 
     names_a_credential(mapping.str("name")) || (is_scalar && names_a_credential(field))
+}
+
+/// Whether a text is worth parsing. Its lines have been searched, so this is about the secrets that
+/// only a tree shows. It rules out most large texts, such as dashboards.
+fn may_embed_a_secret(text: &str) -> bool {
+    const LONGEST_NAME: usize = 100;
+    if !text.contains(": ") && !text.contains("\":") {
+        return false;
+    }
+
+    let names_one = |(at, key): (usize, &str)| {
+        let rest = &text[at + key.len()..text.floor_char_boundary(at + LONGEST_NAME)];
+        rest.split([',', '\n', '}'])
+            .next()
+            .is_some_and(names_a_credential)
+    };
+    guesses::contains_any(
+        text,
+        &[
+            "Secret",
+            "secret",
+            "credentials",
+            "httpHeaders",
+            "args",
+            "command",
+        ],
+    ) || text
+        .match_indices("name")
+        .chain(text.match_indices("path"))
+        .any(names_one)
 }
