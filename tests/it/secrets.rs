@@ -499,6 +499,10 @@ fn the_name_of_a_secret_is_shown_whatever_its_value_is_called() {
         &project,
         "envFrom: [{secretRef: {name: {{ .Values.tlsSecret }} }}],",
     );
+    project.write(
+        "repo/web/templates/secret.yaml",
+        object("v1", "Secret", "web-tsl2", ""),
+    );
 
     let report = project.check("repo/web --set tlsSecret=web-tls2");
     report.assert_says("missing-reference", "web-tls2");
