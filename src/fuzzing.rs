@@ -84,6 +84,16 @@ pub fn secrets(data: &[u8]) {
     values.hide(text, Passage::ToolOutput, STARS);
 }
 
+/// A CEL duration must read back as it is printed.
+pub fn duration(data: &[u8]) {
+    use crate::expressions::{format_duration, parse_duration};
+
+    if let Some(nanoseconds) = parse_duration(&String::from_utf8_lossy(data)) {
+        let printed = format_duration(nanoseconds);
+        assert_eq!(parse_duration(&printed), Some(nanoseconds), "{printed}");
+    }
+}
+
 pub fn verdict(data: &[u8]) {
     let cut = memchr::memmem::find(data, BEFORE);
     let manifests = save("app.yaml", &data[..cut.unwrap_or(data.len())]);

@@ -44,9 +44,15 @@ pub const RENDER_CACHE_BYTES: u64 = 512 << 20;
 /// Releases, Applications and Kustomizations that one starting point may lead to.
 pub const DEPLOYED_UNITS: usize = 10_000;
 
-/// Steps that one policy's CEL may take for one request.
+/// Steps that one policy may take for one request.
 pub const POLICY_STEPS: usize = 1_000_000;
+/// Steps for each later request, once a policy has passed `POLICY_STEPS`.
+pub const POLICY_STEPS_AFTER_OVERRUN: usize = 20_000;
+/// Steps that one custom rule may take for one object.
+pub const CUSTOM_RULE_STEPS: usize = 5_000_000;
 
+/// Bytes in the expression of a custom rule.
+pub const CUSTOM_EXPRESSION_BYTES: usize = 4_000;
 /// Bytes in one expression of a policy.
 pub const POLICY_EXPRESSION_BYTES: usize = 64 << 10;
 

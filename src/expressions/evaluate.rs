@@ -5,11 +5,11 @@ use std::sync::Arc;
 use cel::common::ast::{
     CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedEntryExpr, IdedExpr, LiteralValue, SelectExpr,
 };
-use cel::parser::Parser;
 
-use super::data::{Data, Fault, mismatch};
+use super::data::Data;
+use super::fault::{Fault, mismatch};
 use super::memo::Memo;
-use super::{library, operators};
+use super::{budget, convert, library, operators, syntax};
 use crate::limits;
 
 /// These stand before a function's name, and are no values.
@@ -17,24 +17,36 @@ const NAMESPACES: &[&str] = &["sets", "optional", "jsonpatch"];
 
 type Evaluated = Result<Data, Fault>;
 
-/// The names that expressions may use, and the work that is left to them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    /// It is the API server's.
+    Policy,
+    /// A field that is null can still be read, as in `rollout.worstSeconds == null`, and a timestamp
+    /// keeps the offset that it is written with.
+    CustomRule,
+}
+
+/// The names that expressions may use. Their work is paid for from the thread's `budget`.
 pub struct CelScope<'s> {
     /// Later ones hide earlier ones.
     names: Vec<(Arc<str>, Data)>,
     /// A policy's `variables`, each with its expression, and its value once that is asked for.
     variables: Vec<(&'s str, &'s str, Option<Evaluated>)>,
-    steps_left: usize,
+    dialect: Dialect,
+    /// How many evaluations are under way, each inside the one before.
+    depth: usize,
 }
 
 impl<'s> CelScope<'s> {
-    pub fn new(names: impl IntoIterator<Item = (&'s str, Data)>) -> Self {
+    pub fn new(dialect: Dialect, names: impl IntoIterator<Item = (&'s str, Data)>) -> Self {
         Self {
             names: names
                 .into_iter()
                 .map(|(name, value)| (name.into(), value))
                 .collect(),
             variables: Vec::new(),
-            steps_left: limits::POLICY_STEPS,
+            dialect,
+            depth: 0,
         }
     }
 
@@ -45,19 +57,17 @@ impl<'s> CelScope<'s> {
     pub fn evaluate(&mut self, text: &str) -> Evaluated {
         static TREES: Memo<Option<IdedExpr>> = Memo::new();
 
-        let parse = || Parser::new().enable_optional_syntax(true).parse(text).ok();
         let tree = TREES.get(text, || {
-            if text.len() <= limits::POLICY_EXPRESSION_BYTES {
-                parse()
-            } else {
-                None
-            }
+            syntax::parse(text, limits::POLICY_EXPRESSION_BYTES).ok()
         });
-        self.value_of(
-            tree.as_ref()
-                .as_ref()
-                .ok_or_else(|| Fault::needs("an expression that rolllint cannot parse"))?,
-        )
+        let Some(tree) = &*tree else {
+            return Err(Fault::needs("an expression that rolllint cannot parse"));
+        };
+
+        // Whoever asked may print or copy the value.
+        let value = self.value_of(tree)?;
+        budget::spend_on(&value)?;
+        Ok(value)
     }
 
     pub fn holds(&mut self, text: &str) -> Result<bool, Fault> {
@@ -67,25 +77,29 @@ impl<'s> CelScope<'s> {
         }
     }
 
-    fn spend(&mut self, steps: usize) -> Result<(), Fault> {
-        self.steps_left = self.steps_left.saturating_sub(steps);
-        if self.steps_left == 0 {
-            Err(Fault::needs(format!(
-                "more than {} steps, which is rolllint's limit",
-                limits::POLICY_STEPS
-            )))
-        } else {
-            Ok(())
+    fn value_of(&mut self, tree: &IdedExpr) -> Evaluated {
+        budget::spend(1)?;
+
+        // The parser bounds one expression's depth, but variables can use each other.
+        if self.depth == limits::NESTING {
+            return Err(budget::exhaust().into());
         }
+        self.depth += 1;
+        let value = self.value_of_node(&tree.expr);
+        self.depth -= 1;
+        value
     }
 
-    fn value_of(&mut self, tree: &IdedExpr) -> Evaluated {
-        self.spend(1)?;
-
-        match &tree.expr {
-            Expr::Literal(literal) => constant(literal),
+    fn value_of_node(&mut self, node: &Expr) -> Evaluated {
+        match node {
+            Expr::Literal(literal) => {
+                let value = constant(literal);
+                budget::spend(value.size())?;
+                Ok(value)
+            }
             Expr::Ident(name) => self
                 .named(name)
+                .or_else(|| convert::type_named(name))
                 .ok_or_else(|| Fault::needs(format!("`{name}`, which only the cluster has")))?
                 .known(),
             Expr::Select(select) => self.select(select),
@@ -122,29 +136,38 @@ impl<'s> CelScope<'s> {
             test,
         }: &SelectExpr,
     ) -> Evaluated {
-        if matches!(&operand.expr, Expr::Ident(name) if name == "variables") {
+        if matches!(&operand.expr, Expr::Ident(name) if name == "variables" && self.named(name).is_none())
+        {
             let value = self.variable(field)?;
             return Ok(if *test { Data::Bool(true) } else { value });
         }
 
         // Kubernetes escapes the names of fields that are keywords.
-        let name = field
+        let name = match field
             .strip_prefix("__")
             .and_then(|name| name.strip_suffix("__"))
-            .unwrap_or(field);
-        let (found, is_optional) = match self.value_of(operand)? {
-            Data::Optional(inner) => (
-                inner.map(|inner| inner.field(name)).transpose()?.flatten(),
-                true,
-            ),
-            value => (value.field(name)?, false),
+        {
+            Some(keyword) if self.dialect == Dialect::Policy => keyword,
+            _ => field,
+        };
+        let whole = self.value_of(operand)?;
+        let found = match &whole {
+            Data::Optional(Some(inner)) => inner.field(name)?,
+            Data::Optional(None) => None,
+            _ => whole.field(name)?,
         };
 
         match found {
             found if *test => Ok(Data::Bool(found.is_some())),
-            found if is_optional => Ok(Data::optional(found)),
-            found => found.ok_or_else(|| Fault::Error(format!("no such key: {name}"))),
+            found if matches!(whole, Data::Optional(_)) => Ok(Data::optional(found)),
+            Some(found) => Ok(found),
+            None if self.reads_null(&whole, &name.into()) => Ok(Data::Null),
+            None => Err(Fault::Error(format!("no such key: {name}"))),
         }
+    }
+
+    fn reads_null(&self, whole: &Data, key: &Data) -> bool {
+        self.dialect == Dialect::CustomRule && whole.has_null_at(key)
     }
 
     fn variable(&mut self, name: &str) -> Evaluated {
@@ -181,7 +204,7 @@ impl<'s> CelScope<'s> {
             ("_&&_", [one, other]) => return self.either(one, other, false),
             ("_||_", [one, other]) => return self.either(one, other, true),
             ("@not_strictly_false", [inner]) => {
-                return Ok(Data::Bool(self.value_of(inner) != Ok(Data::Bool(false))));
+                return Ok(Data::Bool(!is(&self.value_of(inner), false)));
             }
             ("_?_:_", [condition, then, otherwise]) => {
                 let Data::Bool(holds) = self.value_of(condition)? else {
@@ -215,25 +238,27 @@ impl<'s> CelScope<'s> {
             arguments.push(self.value_of(argument)?);
         }
 
-        let result = if name.starts_with(char::is_alphabetic) {
-            library::call(qualified.as_ref().unwrap_or(name), &arguments)
-        } else {
-            operators::apply(name, &arguments)
-        }?;
-        self.spend(result.size() / 4)?;
-        Ok(result)
+        match (name.as_str(), arguments.as_slice()) {
+            ("_[_]", [whole, key]) if self.reads_null(whole, key) => Ok(Data::Null),
+            _ if !name.starts_with(char::is_alphabetic) => operators::apply(name, &arguments),
+            _ => match library::call(qualified.as_ref().unwrap_or(name), &arguments)? {
+                Data::Timestamp(moment) if self.dialect == Dialect::Policy => {
+                    Ok(Data::Timestamp(moment.to_utc().fixed_offset()))
+                }
+                result => Ok(result),
+            },
+        }
     }
 
     /// An operand that is `decisive` settles it, even if the other fails.
     fn either(&mut self, one: &IdedExpr, other: &IdedExpr, decisive: bool) -> Evaluated {
-        let settled = Ok(Data::Bool(decisive));
         let first = self.value_of(one);
-        if first == settled {
-            return settled;
+        if is(&first, decisive) {
+            return first;
         }
 
         match (first, self.value_of(other)) {
-            (_, second) if second == settled => settled,
+            (_, second) if is(&second, decisive) => second,
             (Ok(Data::Bool(_)), Ok(Data::Bool(_))) => Ok(Data::Bool(!decisive)),
             (Err(unknown @ Fault::Unknown(_)), _) | (_, Err(unknown @ Fault::Unknown(_))) => {
                 Err(unknown)
@@ -245,12 +270,12 @@ impl<'s> CelScope<'s> {
 
     /// The parser turns `all`, `exists`, `map` and `filter` into this one form.
     fn fold(&mut self, comprehension: &ComprehensionExpr) -> Evaluated {
-        let items: Vec<Data> = match self.value_of(&comprehension.iter_range)? {
-            Data::List(items) => items.to_vec(),
-            Data::Map(entries) => entries
-                .iter()
-                .map(|(key, _)| Data::Text(Arc::clone(key)))
-                .collect(),
+        let items = match self.value_of(&comprehension.iter_range)? {
+            Data::List(items) => items,
+            Data::Map(fields) => {
+                budget::spend(fields.entries.len())?;
+                fields.entries.iter().map(|(key, _)| key.clone()).collect()
+            }
             _ => return Err(mismatch("a macro")),
         };
         let initial = self.value_of(&comprehension.accu_init)?;
@@ -260,7 +285,7 @@ impl<'s> CelScope<'s> {
             (comprehension.accu_var.as_str().into(), initial),
             (comprehension.iter_var.as_str().into(), Data::Null),
         ]);
-        let result = self.fold_items(comprehension, items, slot);
+        let result = self.fold_items(comprehension, &items, slot);
         self.names.truncate(slot);
         result
     }
@@ -268,14 +293,17 @@ impl<'s> CelScope<'s> {
     fn fold_items(
         &mut self,
         comprehension: &ComprehensionExpr,
-        items: Vec<Data>,
+        items: &[Data],
         slot: usize,
     ) -> Evaluated {
         let mut fault = None;
+        // `map` and `filter` add to a list at each step. It is kept here, where that needs no copy.
+        let mut gathered = Vec::new();
 
         for item in items {
-            self.names[slot + 1].1 = item;
+            self.names[slot + 1].1 = item.clone();
             match self.value_of(&comprehension.loop_step) {
+                Ok(Data::List(added)) => gathered.extend(added.iter().cloned()),
                 Ok(value) => self.names[slot].1 = value,
                 Err(new) => {
                     fault = fault
@@ -286,9 +314,13 @@ impl<'s> CelScope<'s> {
 
             // `all` and `exists` stop once they are settled, and then no failure of another item
             // counts.
-            if self.value_of(&comprehension.loop_cond)? == Data::Bool(false) {
+            if matches!(self.value_of(&comprehension.loop_cond)?, Data::Bool(false)) {
                 return self.value_of(&comprehension.result);
             }
+        }
+
+        if !gathered.is_empty() {
+            self.names[slot].1 = Data::List(gathered.into());
         }
         fault.map_or_else(|| self.value_of(&comprehension.result), Err)
     }
@@ -306,13 +338,20 @@ impl<'s> CelScope<'s> {
                     (self.value_of(&entry.key)?, &entry.value, entry.optional)
                 }
             };
-            let Data::Text(key) = key else {
-                return Err(Fault::lacks("a map whose keys are not strings"));
-            };
+            if !matches!(
+                key,
+                Data::Text(_) | Data::Int(_) | Data::Uint(_) | Data::Bool(_)
+            ) {
+                return Err(mismatch("a map's key"));
+            }
             entries.extend(unwrapped(self.value_of(value)?, is_optional).map(|value| (key, value)));
         }
-        Ok(Data::Map(entries.into()))
+        Ok(Data::of_entries(entries))
     }
+}
+
+fn is(value: &Evaluated, expected: bool) -> bool {
+    matches!(value, Ok(Data::Bool(found)) if *found == expected)
 }
 
 fn unwrapped(value: Data, is_optional: bool) -> Option<Data> {
@@ -322,18 +361,16 @@ fn unwrapped(value: Data, is_optional: bool) -> Option<Data> {
     }
 }
 
-fn constant(literal: &LiteralValue) -> Evaluated {
-    Ok(match literal {
+fn constant(literal: &LiteralValue) -> Data {
+    match literal {
         LiteralValue::Null => Data::Null,
         LiteralValue::Boolean(value) => Data::Bool(*value.inner()),
         LiteralValue::Int(value) => Data::Int(*value.inner()),
-        LiteralValue::UInt(value) => {
-            Data::Int(i64::try_from(*value.inner()).map_err(|_| mismatch("uint"))?)
-        }
+        LiteralValue::UInt(value) => Data::Uint(*value.inner()),
         LiteralValue::Double(value) => Data::Double(*value.inner()),
         LiteralValue::String(text) => text.inner().into(),
-        LiteralValue::Bytes(_) => return Err(Fault::lacks("bytes")),
-    })
+        LiteralValue::Bytes(bytes) => Data::Bytes(bytes.inner().into()),
+    }
 }
 
 #[cfg(test)]
@@ -342,7 +379,10 @@ mod tests {
 
     fn holds(text: &str) -> Result<bool, Fault> {
         let object = Data::of(&serde_json::json!({"list": [{"a": 1}, {}], "none": null}));
-        let mut scope = CelScope::new([("object", object), ("user", Data::Unknown("the user"))]);
+        let mut scope = CelScope::new(
+            Dialect::Policy,
+            [("object", object), ("user", Data::Unknown("the user"))],
+        );
         scope.add_variable("broken", "object.absent");
         scope.holds(text)
     }
@@ -383,8 +423,43 @@ mod tests {
     }
 
     #[test]
-    fn work_has_a_limit() {
-        let nested = "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9].all(a, ".repeat(8) + "true" + &")".repeat(8);
-        assert!(matches!(holds(&nested), Err(Fault::Unknown(reason)) if reason.contains("limit")));
+    fn a_policy_cannot_read_a_null_field_and_tells_the_time_in_utc() {
+        assert_eq!(
+            holds("object.none == null"),
+            Err(Fault::Error("no such key: none".into()))
+        );
+        assert_eq!(
+            holds("timestamp('2024-01-01T10:00:00+02:00').getHours() == 8"),
+            Ok(true)
+        );
+    }
+
+    #[test]
+    fn work_and_growth_have_a_limit() {
+        let grown = |start: &str, step: &str, times: usize| {
+            format!("[{start}]{}", format!(".map(x, {step})").repeat(times))
+        };
+        let long_text = grown("'ab'", "x + x", 16);
+        let long_list = grown("[1]", "x + x", 15);
+        let shared = grown("1", "[x, x]", 40);
+
+        for text in [
+            "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9].all(a, ".repeat(8) + "true" + &")".repeat(8),
+            grown("'ab'", "x + x", 40) + ".size() == 1 || true",
+            grown("[1]", "x + x", 40) + ".size() == 1",
+            shared.clone(),
+            format!("{shared} == {shared}"),
+            format!("{long_text}.all(x, x.replace('', x) != '')"),
+            format!("{long_text}.all(x, x.split('a').join(x) != '')"),
+            format!("{long_list}.all(x, x.map(i, x).flatten() != [])"),
+            format!("{long_list}.all(x, sets.intersects(x, x.map(i, 2)))"),
+        ] {
+            let result = budget::within(limits::POLICY_STEPS, || holds(&text));
+            assert_eq!(result, Err(budget::Overrun), "{text}");
+        }
+
+        let linear = format!("{long_list}.all(x, x.map(i, i + 1).size() == 32768)");
+        let result = budget::within(limits::POLICY_STEPS, || holds(&linear));
+        assert_eq!(result, Ok(Ok(true)));
     }
 }

@@ -3,47 +3,75 @@
 
 use std::sync::Arc;
 
-use super::data::Data::{Bool, Double, Int, List, Map, Optional, Text};
-use super::data::{Data, Fault, mismatch};
-use super::memo::regex;
+use super::budget::{self, Overrun, Tree};
+use super::data::Data;
+use super::data::Data::{Bool, Bytes, Double, Int, List, Map, Optional, Text};
+use super::fault::{Fault, mismatch};
+use super::pattern::regex;
+use super::{convert, operators, time};
 use crate::quantity::Quantity;
 
-const NAMES: &str = "add asApproximateFloat asInteger charAt compareTo contains distinct \
-                     equivalent escapeKey find findAll flatten hasValue indexOf intersects \
-                     isGreaterThan isInteger isLessThan isQuantity isSorted join lastIndexOf \
-                     lowerAscii max min orValue replace reverse sign slice sort split sub \
-                     substring sum trim upperAscii value";
+const NAMES: &str = "add asApproximateFloat asInteger bool bytes charAt compareTo contains \
+                     distinct double duration dyn endsWith equivalent escapeKey find findAll \
+                     flatten getDate getDayOfMonth getDayOfWeek getDayOfYear getFullYear getHours \
+                     getMilliseconds getMinutes getMonth getSeconds hasValue indexOf int \
+                     intersects isGreaterThan isInteger isLessThan isQuantity isSorted join \
+                     lastIndexOf lowerAscii matches max min none of or orValue quantity replace \
+                     reverse sign size slice sort split startsWith string sub substring sum \
+                     timestamp trim type uint upperAscii value";
 
-/// Whether a name is that of one of the libraries' functions.
+/// Whether a name is that of a function that rolllint has.
 pub fn is_function(name: &str) -> bool {
     NAMES.split_whitespace().any(|known| known == name)
 }
 
 /// A method's receiver is its first argument.
 pub(super) fn call(name: &str, arguments: &[Data]) -> Result<Data, Fault> {
-    let result = match arguments.first() {
-        Some(Text(text)) => of_text(name, text, &arguments[1..])?,
-        Some(List(items)) => of_list(name, items, &arguments[1..]),
-        Some(Data::Quantity(quantity)) => of_quantity(name, *quantity, &arguments[1..]),
+    pay_for(name, arguments)?;
+
+    if let [value] = arguments
+        && let Some(converted) = convert::call(name, value)
+    {
+        return converted;
+    }
+
+    let result = match arguments {
+        [Text(text), rest @ ..] => of_text(name, text, rest)?,
+        [List(items), rest @ ..] => of_list(name, items, rest),
+        [Data::Quantity(quantity), rest @ ..] => of_quantity(name, *quantity, rest),
+        [Data::Duration(nanoseconds)] => time::of_duration(name, *nanoseconds),
+        [Data::Timestamp(moment), rest @ ..] => time::of_timestamp(name, *moment, rest)?,
         _ => None,
     };
     result.map_or_else(|| of_any(name, arguments), Ok)
 }
 
+/// A function goes through its arguments, and makes about as much. Those that can make far more pay
+/// for that too.
+fn pay_for(name: &str, arguments: &[Data]) -> Result<(), Overrun> {
+    match (name, arguments) {
+        ("size", [List(_) | Map(_)]) | ("dyn" | "type" | "orValue" | "optional.of", _) => {
+            return Ok(());
+        }
+        ("replace", [Text(text), Text(old), Text(new), ..]) => {
+            budget::spend_on_replacing(text, old, new)?;
+        }
+        ("split", [Text(text), Text(mark), ..]) => budget::spend(text.matches(&**mark).count())?,
+        ("findAll", [Text(text), ..]) => budget::spend(text.len())?,
+        ("join" | "flatten" | "sort" | "isSorted" | "min" | "max", [List(items), rest @ ..]) => {
+            let glue = rest.first().map_or(0, Data::own_bytes);
+            budget::spend_on_bytes(items.len().saturating_mul(glue))?;
+            budget::spend(items.iter().map(Data::size).sum())?;
+        }
+        _ => {}
+    }
+    budget::spend(arguments.iter().map(Data::size).sum())
+}
+
 fn of_any(name: &str, arguments: &[Data]) -> Result<Data, Fault> {
     Ok(match (name, arguments) {
-        ("dyn", [value]) | ("int" | "uint", [value @ Int(_)]) | ("bool", [value @ Bool(_)]) => {
-            value.clone()
-        }
-        ("int", [Double(value)]) => Int(*value as i64),
-        ("double", [value]) if let Some(number) = value.number() => Double(number),
-        ("string", [value @ (Int(_) | Bool(_) | Double(_))]) => {
-            value.to_json().to_string().as_str().into()
-        }
-        ("quantity", [value @ (Int(_) | Double(_))]) => {
-            return call(name, &[value.to_json().to_string().as_str().into()]);
-        }
-        ("size", [Map(entries)]) => Int(entries.len() as i64),
+        ("size", [Map(fields)]) => Int(fields.entries.len() as i64),
+        ("size", [Bytes(bytes)]) => Int(bytes.len() as i64),
         ("optional.of", [value]) => Data::optional(Some(value.clone())),
         ("optional.none", []) => Optional(None),
         ("hasValue", [Optional(inner)]) => Bool(inner.is_some()),
@@ -66,7 +94,6 @@ fn of_any(name: &str, arguments: &[Data]) -> Result<Data, Fault> {
 }
 
 fn of_text(name: &str, text: &str, arguments: &[Data]) -> Result<Option<Data>, Fault> {
-    let invalid = || Fault::Error(format!("{name}() cannot convert `{text}`"));
     let position =
         |found: Option<usize>| Int(found.map_or(-1, |at| text[..at].chars().count() as i64));
     let part = |start: i64, end: i64| {
@@ -86,11 +113,6 @@ fn of_text(name: &str, text: &str, arguments: &[Data]) -> Result<Option<Data>, F
 
     Ok(Some(match (name, arguments) {
         ("size", []) => Int(text.chars().count() as i64),
-        ("string", []) => text.into(),
-        ("int" | "uint", []) => Int(text.parse().map_err(|_| invalid())?),
-        ("double", []) => Double(text.parse().map_err(|_| invalid())?),
-        ("bool", []) => Bool(text.to_lowercase().parse().map_err(|_| invalid())?),
-        ("quantity", []) => Data::Quantity(text.parse().map_err(|_| invalid())?),
         ("isQuantity", []) => Bool(text.parse::<Quantity>().is_ok()),
         ("contains", [Text(other)]) => Bool(text.contains(&**other)),
         ("startsWith", [Text(other)]) => Bool(text.starts_with(&**other)),
@@ -108,9 +130,7 @@ fn of_text(name: &str, text: &str, arguments: &[Data]) -> Result<Option<Data>, F
         ("lowerAscii", []) => text.to_ascii_lowercase().as_str().into(),
         ("upperAscii", []) => text.to_ascii_uppercase().as_str().into(),
         ("trim", []) => text.trim().into(),
-        ("replace", [Text(old), Text(new)]) if text.len() * new.len() < 1 << 24 => {
-            text.replace(&**old, new).as_str().into()
-        }
+        ("replace", [Text(old), Text(new)]) => text.replace(&**old, new).as_str().into(),
         ("replace", [Text(old), Text(new), Int(count @ 0..100)]) => {
             text.replacen(&**old, new, *count as usize).as_str().into()
         }
@@ -148,7 +168,7 @@ fn of_list(name: &str, items: &Arc<[Data]>, arguments: &[Data]) -> Option<Data> 
         ("max", []) => sorted()?.last()?.clone(),
         ("sum", []) => match items.split_first() {
             Some((first, rest)) => rest.iter().try_fold(first.clone(), |sum, item| {
-                super::operators::apply("_+_", &[sum, item.clone()]).ok()
+                operators::arithmetic("_+_", &sum, item).ok()
             })?,
             None => Int(0),
         },

@@ -2,10 +2,7 @@
 
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
-use regex::Regex;
 use rustc_hash::FxHashMap;
-
-use super::data::Fault;
 
 pub struct Memo<T>(LazyLock<RwLock<FxHashMap<String, Arc<T>>>>);
 
@@ -31,15 +28,4 @@ impl<T> Memo<T> {
             .insert(text.into(), Arc::clone(&compiled));
         compiled
     }
-}
-
-pub fn regex<T>(pattern: &str, apply: impl FnOnce(&Regex) -> T) -> Result<T, Fault> {
-    static PATTERNS: Memo<Option<Regex>> = Memo::new();
-
-    let compiled = PATTERNS.get(pattern, || Regex::new(pattern).ok());
-    compiled
-        .as_ref()
-        .as_ref()
-        .map(apply)
-        .ok_or_else(|| Fault::lacks("a form of regular expression"))
 }

@@ -6,11 +6,12 @@ use super::engine::Denial;
 use super::matching::{self, Match};
 use super::patch;
 use super::request::{Request, items, text};
-use crate::expressions::{CelScope, Data, Fault};
+use crate::expressions::{CelScope, Data, Dialect, Fault, budget};
 
 /// `body` is the mapping that has the `variables`.
 pub(super) fn scope<'s>(body: &'s Value, request: &Request, params: Data) -> CelScope<'s> {
     let mut scope = CelScope::new(
+        Dialect::Policy,
         request
             .cel_names()
             .chain([("params", params)])
@@ -62,18 +63,19 @@ pub(super) fn mutate(body: &Value, request: &Request, params: &Data) -> Result<V
     let mut current = request.with_object(request.object().clone());
 
     for mutation in items(&body["mutations"]) {
+        budget::spend_on(current.object())?;
         let mut object = current.object().clone();
         let mut scope = scope(body, &current, params.clone());
 
         if let Some(expression) = mutation["jsonPatch"]["expression"].as_str() {
-            patch::json_patch(&mut object, &scope.evaluate(expression)?.to_json(), false)?;
+            patch::json_patch(&mut object, &scope.evaluate(expression)?.to_json()?, false)?;
         } else {
             patch::apply_configuration(
                 "",
                 &mut object,
                 &scope
                     .evaluate(text(&mutation["applyConfiguration"]["expression"]))?
-                    .to_json(),
+                    .to_json()?,
             )?;
         }
         current = request.with_object(object);

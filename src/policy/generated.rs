@@ -5,6 +5,8 @@ use serde_json::Value;
 use super::kyverno;
 use super::request::{Request, Surroundings, items};
 use crate::config::TargetSettings;
+use crate::expressions::budget;
+use crate::limits;
 use crate::model::{ClusterObjects, Header};
 use crate::yaml::Lookup;
 
@@ -34,7 +36,8 @@ pub fn generated_limits(policy: &Header, namespace: &Header) -> Vec<(Value, bool
     rules
         .filter_map(|rule| {
             Some((
-                kyverno::generate(rule, &request)?,
+                budget::within(limits::POLICY_STEPS, || kyverno::generate(rule, &request))
+                    .ok()??,
                 rule["generate"]["generateExisting"] == true || spec["generateExisting"] == true,
             ))
         })

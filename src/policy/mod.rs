@@ -9,6 +9,7 @@ mod generated;
 #[cfg(feature = "test-tools")]
 mod judge;
 mod kyverno;
+mod limited;
 mod matching;
 mod native;
 mod omitted;

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::engine::Engine;
+use super::limited::Limited;
 use super::omitted::Guarded;
 use super::{gatekeeper, kyverno, native};
 use crate::model::{ClusterObjects, Meta, Object};
@@ -65,6 +66,7 @@ pub(super) fn policies<'a>(cluster: &ClusterObjects<'a>) -> Vec<Policy<'a>> {
     for &meta in &objects {
         let mut add = |engine: Box<dyn Engine>| {
             let engine = Box::new(Guarded::new(engine, meta, &objects));
+            let engine = Box::new(Limited::new(engine, meta));
             policies.push(Policy { meta, engine })
         };
 

@@ -5,6 +5,7 @@ use rolllint::fuzzing;
 // One binary for each target: `run` builds this file under each one's name.
 libfuzzer_sys::fuzz_target!(|data: &[u8]| match env!("CARGO_BIN_NAME") {
     "quantity" => fuzzing::quantity(data),
+    "duration" => fuzzing::duration(data),
     "verdict" => fuzzing::verdict(data),
     "settings" => fuzzing::settings(data),
     "gatekeeper" => fuzzing::gatekeeper(data),

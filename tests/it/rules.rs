@@ -177,3 +177,33 @@ fn a_field_at_the_wrong_depth_is_told_where_it_belongs() {
             .assert_says("unknown-field", intent);
     }
 }
+
+#[test]
+fn a_custom_rule_means_the_same_whichever_functions_it_names() {
+    let project = Project::of(&[&workload("web", "paused: null,", "", &requests("1Gi"))]);
+
+    for condition in [
+        "pod.requests.memory * 2.0 == quantity('2Gi') && quantity('1') / quantity(2) == 0.5",
+        "-quantity('1') < 0.0 && int(quantity('1500m')) == 1 && string(quantity('1Ki')) == '1024'",
+        "quantity('1Gi').add(1).isGreaterThan(quantity(pod.requests.memory))",
+        "duration('1.5h') - duration('30m') == duration('1h') && duration('2m').getSeconds() == 120",
+        "string(timestamp('2030-05-06T07:08:09.5+02:00') + duration('1h')) == \
+         '2030-05-06T06:08:09.5Z'",
+        "timestamp('2030-05-06T07:08:09+02:00').getHours() == 7",
+        "timestamp(0).getHours('-01:30') == 22 && timestamp(0).getDayOfWeek('UTC') == 4",
+        "!has(object.spec.paused) && !('paused' in object.spec) && size(object.spec) == 2",
+        "object.spec.paused == null && object.spec['paused'] == null",
+        "type(rollout.replicas) == int && type(1u + 2u) == uint && string(b'a' + bytes('b')) == 'ab'",
+        "{1: 'a', true: 'b'}[1] == 'a' && [1, 2, 3].map(n, n > 1, n * 2) == [4, 6]",
+    ] {
+        for beside in ["true", "object.kind.lowerAscii() == 'deployment'"] {
+            let rule = format!(
+                "{{id: house, severity: error, what: x, expression: \"{beside} && {condition}\"}}"
+            );
+            let run = project
+                .write("rule.yaml", rule)
+                .run("check app.yaml --custom-rules rule.yaml");
+            assert_eq!(run.code, 0, "{condition}: {}{}", run.out, run.err);
+        }
+    }
+}

@@ -1,179 +1,94 @@
-//! Compiles and evaluates a CEL expression.
+//! A custom rule's CEL expression.
 
-use std::collections::HashMap;
+use std::fmt;
 
-use cel::{Context, ExecutionError, Program};
-use serde_json::Value;
+use super::variables::Variables;
+use crate::expressions::{self, CelScope, CelSyntaxError, Data, Dialect, Fault, budget};
+use crate::{limits, spelling};
 
-use super::variables::{self, Variables};
-use crate::expressions::{self, CelScope, Data, Fault};
-use crate::spelling;
-
-const LONGEST_EXPRESSION: usize = 4000;
-
-/// CEL's parser lists the names of its types among the variables.
-const TYPES: &[&str] = &[
-    "bool",
-    "bytes",
-    "double",
-    "dyn",
-    "int",
-    "list",
-    "map",
-    "null_type",
-    "optional",
-    "string",
-    "uint",
-];
+/// CEL's parser lists these among the variables, though they only stand before a function's name.
+const NAMESPACES: &[&str] = &["optional", "sets"];
 
 pub(super) struct Expression {
-    program: Program,
-    /// The text, if it calls a function of Kubernetes' libraries. It is then evaluated as a
-    /// policy's would be.
-    for_libraries: Option<String>,
+    text: String,
+    /// Whether it reads `pod` or `rollout`.
+    pub needs_simulation: bool,
 }
 
-pub(super) struct ExpressionError {
-    /// It is counted from 1, within the expression.
-    pub line: usize,
-    pub message: String,
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Failure {
+    Fault(Fault),
+    NoCondition,
+    Overrun,
 }
 
-impl ExpressionError {
-    fn at_word(word: &str, text: &str, message: String) -> Self {
-        Self {
-            line: text
-                .lines()
-                .position(|line| line.contains(word))
-                .unwrap_or(0)
-                + 1,
-            message,
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Fault(Fault::Error(error)) if error.starts_with("no such key") => write!(
+                out,
+                "the expression fails: {error}; guard fields that may be absent with has()"
+            ),
+            Self::Fault(Fault::Error(error)) => write!(out, "the expression fails: {error}"),
+            Self::Fault(Fault::Unknown(need)) => write!(out, "the expression needs {need}"),
+            Self::NoCondition => write!(out, "the expression is not true or false"),
+            Self::Overrun => write!(
+                out,
+                "the expression takes more than {} steps, which is rolllint's limit",
+                limits::CUSTOM_RULE_STEPS
+            ),
         }
     }
 }
 
-/// CEL's own functions, and rolllint's.
-pub(super) fn functions() -> Context<'static, 'static> {
-    let mut context = Context::default();
-    _ = context.add_function("quantity", quantity);
-    context
-}
-
-/// YAML reads `cpu: 2` as a number, so a quantity may be one.
-fn quantity(value: cel::Value) -> Result<f64, ExecutionError> {
-    let text = match value {
-        cel::Value::String(text) => text.to_string(),
-        cel::Value::Int(number) => number.to_string(),
-        cel::Value::UInt(number) => number.to_string(),
-        cel::Value::Float(number) => number.to_string(),
-        _ => {
-            return Err(ExecutionError::function_error(
-                "quantity",
-                "it takes a string or a number",
-            ));
-        }
-    };
-
-    text.parse()
-        .map(variables::number)
-        .map_err(|error| ExecutionError::function_error("quantity", error))
-}
-
 impl Expression {
-    pub fn compile(text: &str) -> Result<Self, ExpressionError> {
-        if text.len() > LONGEST_EXPRESSION {
-            return Err(ExpressionError {
-                line: 1,
-                message: format!(
-                    "it is longer than {LONGEST_EXPRESSION} bytes, which is rolllint's limit"
-                ),
-            });
-        }
-
-        let program = Program::compile(text).map_err(|errors| match errors.errors.first() {
-            Some(error) => ExpressionError {
-                line: error.pos.0.max(1) as usize,
-                message: error.msg.clone(),
-            },
-            None => ExpressionError {
-                line: 1,
-                message: "it does not parse".into(),
-            },
-        })?;
+    pub fn compile(text: &str) -> Result<Self, CelSyntaxError> {
+        let tree = expressions::parse(text, limits::CUSTOM_EXPRESSION_BYTES)?;
 
         // CEL would notice a wrong name only on reaching it, which for most objects it may never
         // do.
-        let references = program.references();
-        if let Some(name) = references
-            .variables()
-            .into_iter()
-            .filter(|name| !is_declared(name, text))
-            .min()
-        {
+        let references = tree.references();
+        let variables = references.variables().into_iter();
+        if let Some(name) = variables.filter(|name| !is_declared(name, text)).min() {
             let message = format!(
                 "there is no variable `{name}`{}",
                 spelling::suggestion(name, Variables::NAMES)
             );
-            return Err(ExpressionError::at_word(name, text, message));
-        }
-        let beyond_cel: Vec<_> = references
-            .functions()
-            .into_iter()
-            .filter(|name| !is_function(name))
-            .collect();
-        if let Some(name) = beyond_cel
-            .iter()
-            .filter(|name| !expressions::is_function(name))
-            .min()
-        {
-            return Err(ExpressionError::at_word(
-                name,
-                text,
-                format!("there is no function `{name}`"),
-            ));
+            return Err(error_at_word(name, text, message));
         }
 
-        let for_libraries = (!beyond_cel.is_empty()).then(|| text.to_owned());
+        let functions = references.functions().into_iter();
+        if let Some(name) = functions.filter(|name| !is_function(name)).min() {
+            let message = format!("there is no function `{name}`");
+            return Err(error_at_word(name, text, message));
+        }
+
         Ok(Self {
-            program,
-            for_libraries,
+            text: text.to_owned(),
+            needs_simulation: references.has_variable("pod") || references.has_variable("rollout"),
         })
     }
 
-    pub fn uses(&self, variable: &str) -> bool {
-        self.program.references().has_variable(variable)
+    pub fn holds(&self, variables: &Variables) -> Result<bool, Failure> {
+        let names = variables
+            .by_name()
+            .map(|(name, value)| (name, Data::of(value)));
+        let mut scope = CelScope::new(Dialect::CustomRule, names);
+
+        match budget::within(limits::CUSTOM_RULE_STEPS, || scope.evaluate(&self.text)) {
+            Ok(Ok(Data::Bool(holds))) => Ok(holds),
+            Ok(Ok(_)) => Err(Failure::NoCondition),
+            Ok(Err(fault)) => Err(Failure::Fault(fault)),
+            Err(budget::Overrun) => Err(Failure::Overrun),
+        }
     }
+}
 
-    pub fn holds(&self, functions: &Context, variables: &Variables) -> Result<bool, String> {
-        if let Some(text) = &self.for_libraries {
-            let mut scope = CelScope::new(
-                variables
-                    .by_name()
-                    .map(|(name, value)| (name, Data::of(value))),
-            );
-            return scope.holds(text).map_err(|fault| match fault {
-                Fault::Error(error) => format!("the expression fails: {error}"),
-                Fault::Unknown(need) => format!("the expression needs {need}"),
-            });
-        }
-
-        let execute = |nulls| {
-            let mut scope = functions.new_inner_scope();
-            for (name, value) in variables.by_name() {
-                scope.add_variable_from_value(name, to_cel(value, nulls));
-            }
-            self.program.execute(&scope)
-        };
-
-        // To the API server a null field is absent, so `has()` must say so. A rule that compares
-        // such a field with `null` needs it to be there.
-        match execute(NullFields::Absent).or_else(|_| execute(NullFields::Present)) {
-            Ok(cel::Value::Bool(holds)) => Ok(holds),
-            Ok(_) => Err("the expression is not true or false".into()),
-            Err(error) => Err(format!(
-                "the expression fails: {error}; guard fields that may be absent with has()"
-            )),
-        }
+fn error_at_word(word: &str, text: &str, message: String) -> CelSyntaxError {
+    let index = text.lines().position(|line| line.contains(word));
+    CelSyntaxError {
+        line: index.unwrap_or(0) + 1,
+        message,
     }
 }
 
@@ -186,53 +101,13 @@ fn is_declared(variable: &str, expression: &str) -> bool {
 
     is_from_a_macro
         || Variables::NAMES.contains(&variable)
-        || TYPES.contains(&variable)
-        || variable == "sets"
+        || expressions::is_type(variable)
+        || NAMESPACES.contains(&variable)
 }
 
-/// The crate has no list of its functions, so this tries a call, as a function and as a method.
 fn is_function(name: &str) -> bool {
     let is_operator = !name.starts_with(char::is_alphabetic);
-    let functions = functions();
-
-    is_operator
-        || [format!("{name}('')"), format!("''.{name}('')")]
-            .iter()
-            .any(|call| {
-                let result = Program::compile(call).map(|program| program.execute(&functions));
-                !matches!(result, Ok(Err(ExecutionError::UndeclaredReference(_))))
-            })
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum NullFields {
-    Absent,
-    Present,
-}
-
-/// serde would make whole numbers unsigned, and CEL does no arithmetic between those and its
-/// literals.
-fn to_cel(value: &Value, nulls: NullFields) -> cel::Value {
-    match value {
-        Value::Null => cel::Value::Null,
-        Value::Bool(value) => (*value).into(),
-        Value::Number(number) => match number.as_i64() {
-            Some(whole) => cel::Value::Int(whole),
-            None => number.as_f64().unwrap_or_default().into(),
-        },
-        Value::String(text) => text.as_str().into(),
-        Value::Array(items) => items
-            .iter()
-            .map(|item| to_cel(item, nulls))
-            .collect::<Vec<_>>()
-            .into(),
-        Value::Object(fields) => fields
-            .iter()
-            .filter(|(_, field)| nulls == NullFields::Present || !field.is_null())
-            .map(|(key, field)| (key.clone(), to_cel(field, nulls)))
-            .collect::<HashMap<_, _>>()
-            .into(),
-    }
+    is_operator || expressions::is_function(name)
 }
 
 #[cfg(test)]

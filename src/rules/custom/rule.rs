@@ -1,10 +1,11 @@
 //! One custom rule.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::expression::{self, Expression, ExpressionError};
+use super::expression::{Expression, Failure};
 use super::variables::Variables;
 use crate::config::{ConfigError, from_yaml};
+use crate::expressions::CelSyntaxError;
 use crate::finding::{Finding, Findings, Reach};
 use crate::model::Meta;
 use crate::problem::Problem;
@@ -20,6 +21,8 @@ pub struct CustomRule {
     expression: Expression,
     /// Where the expression is in the source.
     offset: usize,
+    /// A rule that ran out of steps has failed the run, and is not given them again for each target.
+    overrun: OnceLock<Problem>,
 }
 
 impl CustomRule {
@@ -46,6 +49,7 @@ impl CustomRule {
             source: Arc::clone(source),
             expression,
             offset: at.span().start,
+            overrun: OnceLock::new(),
         })
     }
 
@@ -54,8 +58,10 @@ impl CustomRule {
         &'a self,
         context: &TargetContext<'a>,
     ) -> Result<Vec<Finding<'a>>, Problem> {
-        let functions = expression::functions();
-        let needs_simulation = self.expression.uses("pod") || self.expression.uses("rollout");
+        if let Some(problem) = self.overrun.get() {
+            return Err(problem.clone());
+        }
+
         let mut findings = Findings::of(&self.page.id);
 
         for meta in context
@@ -68,7 +74,7 @@ impl CustomRule {
             let result = context.result_of(meta);
 
             // What was not played has no figures to judge, and has a finding of its own.
-            if needs_simulation
+            if self.expression.needs_simulation
                 && result
                     .and_then(WorkloadResult::reported)
                     .is_some_and(|rollout| rollout.peak_pods.is_none())
@@ -76,18 +82,16 @@ impl CustomRule {
                 continue;
             }
 
-            match self
-                .expression
-                .holds(&functions, &Variables::new(meta, result))
-            {
+            match self.expression.holds(&Variables::new(meta, result)) {
                 Ok(true) => {}
                 Ok(false) => self.report(meta, &mut findings),
-                Err(fault) => {
-                    return Err(Problem::at(
-                        &self.source,
-                        self.offset,
-                        format!("on {meta}, {fault}"),
-                    ));
+                Err(failure) => {
+                    let message = format!("on {meta}, {failure}");
+                    let problem = Problem::at(&self.source, self.offset, message);
+                    return Err(match failure {
+                        Failure::Overrun => self.overrun.get_or_init(|| problem).clone(),
+                        _ => problem,
+                    });
                 }
             }
         }
@@ -141,7 +145,7 @@ fn is_free_id(id: &str) -> bool {
 }
 
 /// Turns a line of the expression into one of the file.
-fn place(error: ExpressionError, expression: YamlNode) -> ConfigError {
+fn place(error: CelSyntaxError, expression: YamlNode) -> ConfigError {
     let first_line = expression.line() + usize::from(expression.is_block_scalar());
     let last_line = expression.source().line(expression.span().end);
 

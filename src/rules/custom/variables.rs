@@ -41,7 +41,7 @@ impl Variables {
 }
 
 /// Gives CPUs, bytes or pieces. CEL has no exact decimals, so it is a double.
-pub(super) fn number(quantity: Quantity) -> f64 {
+fn number(quantity: Quantity) -> f64 {
     quantity.millis() as f64 / 1000.0
 }
 
