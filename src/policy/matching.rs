@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::request::{Request, entries, items, text};
-use crate::expressions::Fault;
+use crate::expressions::{Fault, budget};
 use crate::yaml::Lookup;
 
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
@@ -48,6 +48,10 @@ pub(super) fn wildcard(pattern: &str, subject: &str) -> bool {
                 (at, seen) = (at + 1, seen + 1)
             }
             (_, Some((after_star, taken))) => {
+                // Going back can take as long as the product of the two lengths.
+                if budget::spend_on_bytes(seen - taken).is_err() {
+                    return false;
+                }
                 (at, seen) = (after_star, taken + 1);
                 last_star = Some((at, seen));
             }

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::request::{entries, place};
-use crate::expressions::Fault;
+use crate::expressions::{Fault, budget};
+use crate::limits;
 
 /// The field by which the items of a list are told apart. Any other list is replaced whole.
 pub(super) fn merge_key(list: &str) -> Option<&'static str> {
@@ -39,6 +40,7 @@ pub(super) fn apply_configuration(
             let mut own = object.as_array().cloned().unwrap_or_default();
 
             for item in added {
+                budget::spend(own.len())?;
                 let position = own
                     .iter()
                     .position(|other| other[key] == item[key])
@@ -78,6 +80,12 @@ pub(super) fn json_patch(
     let mut patched = object.clone();
 
     for mut operation in patch.0 {
+        // One `copy` can double the object, and one `add` makes a level for each part of its path.
+        budget::spend_on(&patched)?;
+        if operation.path().count() > limits::NESTING {
+            return Err(budget::exhaust().into());
+        }
+
         if is_lenient
             && let json_patch::PatchOperation::Add(add) = &mut operation
             && let Ok(path) = make_parents(&mut patched, add.path.as_str()).parse()
@@ -99,6 +107,8 @@ pub(super) fn json_patch(
             }
         }
     }
+
+    budget::spend_on(&patched)?;
     *object = patched;
     Ok(())
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::pattern::{matches_scalar, order, range};
 use super::variables::RuleContext;
-use crate::expressions::Fault;
+use crate::expressions::{Fault, budget};
 use crate::policy::matching::{Match, wildcard};
 use crate::policy::request::{items, printed, text};
 
@@ -44,6 +44,11 @@ fn holds(condition: &Value, context: &RuleContext) -> Match {
     } else {
         std::slice::from_ref(&key)
     };
+    if operator.ends_with("in") {
+        // Each key is held against each item of the value.
+        keys.iter().try_for_each(|_| budget::spend_on(&value))?;
+    }
+
     let is_listed = |key: &Value| is_in(key, &value);
     Ok(match operator.trim_start_matches("duration") {
         "equal" | "equals" => are_equal(&key, &value),

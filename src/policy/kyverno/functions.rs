@@ -1,22 +1,23 @@
 //! The functions that Kyverno adds to JMESPath, as far as they need no clock, chance or network.
 
-use std::sync::LazyLock;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
+use jmespath::functions::{Function, JoinFn};
 use jmespath::{Context, ErrorReason, JmespathError, Rcvar, Runtime, Variable};
 use serde_json::{Value, json};
 
+use crate::expressions::budget::{self, Overrun};
 use crate::expressions::regex;
 use crate::policy::matching::wildcard;
 use crate::policy::request::{entries, printed};
 use crate::quantity::Quantity;
+use crate::yaml::{self, Origin, Source};
 
 const NAMES: &str = "add subtract multiply divide compare equal_fold replace replace_all to_upper \
                      to_lower to_boolean trim trim_prefix split regex_match regex_replace_all \
                      regex_replace_all_literal pattern_match label_match base64_decode \
                      base64_encode parse_json parse_yaml items lookup truncate semver_compare";
 
-pub(super) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+pub(super) fn runtime() -> Runtime {
     let mut runtime = Runtime::new();
     runtime.register_builtin_functions();
 
@@ -24,19 +25,70 @@ pub(super) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
         runtime.register_function(
             name,
             Box::new(move |arguments: &[Rcvar], context: &mut Context| {
+                pay_for_growth(name, arguments).map_err(|_| failure(name, context))?;
+
                 let arguments: Vec<_> = arguments
                     .iter()
                     .map(|argument| serde_json::to_value(&**argument).unwrap_or_default())
                     .collect();
-                let result = call(name, &arguments).ok_or_else(|| {
-                    JmespathError::from_ctx(context, ErrorReason::Parse(name.into()))
-                })?;
+                let result = call(name, &arguments).ok_or_else(|| failure(name, context))?;
                 Variable::try_from(result).map(Rcvar::new)
             }),
         );
     }
+
+    let join = JoinFn::new();
+    runtime.register_function(
+        "join",
+        Box::new(move |arguments: &[Rcvar], context: &mut Context| {
+            pay_for_growth("join", arguments).map_err(|_| failure("join", context))?;
+            join.evaluate(arguments, context)
+        }),
+    );
     runtime
-});
+}
+
+fn failure(name: &str, context: &Context) -> JmespathError {
+    JmespathError::from_ctx(context, ErrorReason::Parse(name.into()))
+}
+
+/// Every function's arguments are paid for already. These can cost far more than that.
+fn pay_for_growth(name: &str, arguments: &[Rcvar]) -> Result<(), Overrun> {
+    use Variable::{Array, Object, String as Text};
+    let product = |one: usize, other: usize| budget::spend_on_bytes(one.saturating_mul(other));
+
+    let arguments: Vec<&Variable> = arguments.iter().map(AsRef::as_ref).collect();
+    match (name, arguments.as_slice()) {
+        ("join", [Text(glue), Array(items)]) => product(glue.len(), items.len()),
+        ("replace" | "replace_all", [Text(text), Text(old), Text(new), ..]) => {
+            budget::spend_on_replacing(text, old, new)
+        }
+        ("regex_replace_all" | "regex_replace_all_literal", [_, subject, new]) => {
+            product(subject.to_string().len(), new.to_string().len())
+        }
+        ("trim", [Text(text), Text(letters)]) => product(text.len(), letters.len()),
+        ("items", [Object(entries), Text(key_name), Text(value_name)]) => {
+            product(entries.len(), key_name.len() + value_name.len())
+        }
+        ("split", [Text(text), Text(mark)]) => budget::spend(text.matches(mark).count()),
+        // A value can be as short as two bytes.
+        ("parse_json", [Text(text)]) => budget::spend(text.len() / 2),
+        _ => Ok(()),
+    }
+}
+
+/// Kyverno reads YAML in kubectl's dialect. The parser bounds what aliases add.
+pub(super) fn parse_yaml(text: String) -> Option<Value> {
+    budget::spend(text.len() / 2).ok()?;
+
+    let source = Source::new("policy".as_ref(), text, Origin::Rendered);
+    let value = match yaml::parse(&source).into_iter().next() {
+        Some(document) => document.ok()?.root().to_json(),
+        None => Value::Null,
+    };
+    budget::spend_on(&value).ok()?;
+    Some(value)
+}
 
 fn call(name: &str, arguments: &[Value]) -> Option<Value> {
     use Value::String as Text;
@@ -96,7 +148,7 @@ fn call(name: &str, arguments: &[Value]) -> Option<Value> {
             .ok()?
             .into(),
         ("parse_json", [Text(text)]) => serde_json::from_str(text).ok()?,
-        ("parse_yaml", [Text(text)]) => serde_yaml::from_str(text).ok()?,
+        ("parse_yaml", [Text(text)]) => parse_yaml(text.clone())?,
         ("items", [mapping @ Value::Object(_), Text(key_name), Text(value_name)]) => {
             entries(mapping)
                 .map(|(key, value)| json!({key_name: key, value_name: value}))

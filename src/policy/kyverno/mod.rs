@@ -6,6 +6,7 @@ mod functions;
 mod merge;
 mod pattern;
 mod policy;
+mod query;
 mod rule;
 mod selection;
 mod variables;

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::pattern::{self, Mismatch};
 use super::variables::RuleContext;
-use super::{conditions, merge, selection};
+use super::{conditions, functions, merge, selection};
 use crate::admission;
-use crate::expressions::{Data, Fault};
+use crate::expressions::{Data, Fault, budget};
 use crate::model::PodSpec;
 use crate::policy::engine::Denial;
 use crate::policy::matching::has_wildcard_for;
@@ -45,11 +45,7 @@ fn elements(
         .enumerate()
         .filter(|(_, element)| !element.is_null())
     {
-        let mut context = outer.clone();
-        for suffix in [String::new(), depth.to_string()] {
-            context.set(&format!("element{suffix}"), &element);
-            context.set(&format!("elementIndex{suffix}"), &index.into());
-        }
+        let context = outer.with_element(&element, index, depth)?;
         entered.extend(enter(each, context, request)?.map(|context| (element, context)));
     }
 
@@ -133,6 +129,7 @@ fn check(
         .or(body["anyPattern"].as_array().map(Vec::as_slice));
     let mut failure = None;
     for pattern in patterns.ok_or_else(|| Fault::lacks("this kind of validation"))? {
+        budget::spend_on(subject)?;
         match pattern::check(&context.substitute(pattern)?, subject, "") {
             Ok(()) => return Ok(None),
             Err(Mismatch::At(pointer)) => failure = failure.or(Some(pointer)),
@@ -234,11 +231,12 @@ fn change(
     request: &Request,
 ) -> Result<(), Fault> {
     if let Some(patch) = body.get("patchStrategicMerge") {
+        budget::spend_on(object)?;
         merge::apply(object, &context.substitute(patch)?);
     }
     if let Some(written) = body["patchesJson6902"].as_str() {
         let operations =
-            serde_yaml::from_str(&printed(&context.substitute_in(written)?)).unwrap_or_default();
+            functions::parse_yaml(printed(&context.substitute_in(written)?)).unwrap_or_default();
         patch::json_patch(object, &operations, true)?;
     }
 

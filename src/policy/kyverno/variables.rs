@@ -1,29 +1,21 @@
 //! A rule's `context`, and the `{{ }}` that read it.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::rc::Rc;
 
-use jmespath::ast::Ast;
-use jmespath::{Expression, Rcvar, Variable};
+use jmespath::{Rcvar, Variable};
 use serde_json::{Value, json};
 
-use super::functions::RUNTIME;
-use crate::expressions::{Fault, Memo};
-use crate::limits;
+use super::query;
+use crate::expressions::Fault;
+use crate::expressions::budget::{self, Overrun};
 use crate::policy::request::{Request, UNKNOWN_USER, items, printed, text};
-
-/// No list of variables that a person writes is longer, and one whose values hold more of them
-/// would never end.
-const MOST_SUBSTITUTIONS: usize = 200;
-
-/// Each level costs the parser some stack.
-const MOST_BRACKETS: usize = 200;
 
 #[derive(Clone)]
 pub(super) struct RuleContext {
     names: BTreeMap<String, Rcvar>,
     /// Each word that stands for something which is not known, with what that needs.
-    unknown: Vec<(String, Fault)>,
+    unknown: Vec<(String, Rc<Fault>)>,
 }
 
 fn variable(value: &Value) -> Rcvar {
@@ -47,12 +39,12 @@ impl RuleContext {
 
         let mut unknown = Vec::from(
             ["request.roles", "request.clusterRoles"]
-                .map(|word| (word.into(), Fault::needs("the user's roles"))),
+                .map(|word| (word.into(), Fault::needs("the user's roles").into())),
         );
         if request.controller.is_none() {
             unknown.extend(
                 ["userInfo", "serviceAccountNamespace", "{serviceAccountName"]
-                    .map(|word| (word.into(), Fault::needs(UNKNOWN_USER))),
+                    .map(|word| (word.into(), Fault::needs(UNKNOWN_USER).into())),
             );
         }
         Self {
@@ -61,7 +53,32 @@ impl RuleContext {
         }
     }
 
-    pub fn set(&mut self, name: &str, value: &Value) {
+    /// A copy for one element of a `foreach`.
+    pub fn with_element(&self, element: &Value, index: usize, depth: usize) -> Result<Self, Fault> {
+        self.pay_for_names()?;
+        budget::spend_on(element)?;
+
+        let mut context = self.clone();
+        let element = variable(element);
+        for suffix in [String::new(), depth.to_string()] {
+            context
+                .names
+                .insert(format!("element{suffix}"), Rcvar::clone(&element));
+            context.set(&format!("elementIndex{suffix}"), &index.into());
+        }
+        Ok(context)
+    }
+
+    /// The names are copied for each element and each search.
+    fn pay_for_names(&self) -> Result<(), Overrun> {
+        let unknown = self.unknown.iter().map(|(name, _)| name);
+        self.names.keys().chain(unknown).try_for_each(|name| {
+            budget::spend(1)?;
+            budget::spend_on_bytes(name.len())
+        })
+    }
+
+    fn set(&mut self, name: &str, value: &Value) {
         self.names.insert(name.into(), variable(value));
     }
 
@@ -74,9 +91,9 @@ impl RuleContext {
                 Ok(value) => self.set(name, &value),
                 Err(Fault::Error(error)) => self.unknown.push((
                     name.into(),
-                    Fault::needs(format!("{name}, which fails here: {error}")),
+                    Fault::needs(format!("{name}, which fails here: {error}")).into(),
                 )),
-                Err(unknown) => self.unknown.push((name.into(), unknown)),
+                Err(unknown) => self.unknown.push((name.into(), unknown.into())),
             }
         }
     }
@@ -91,14 +108,16 @@ impl RuleContext {
             let object = found
                 .iter()
                 .find(|object| reference["name"] == object.meta.name);
-            return object
-                .map(|object| object.meta.yaml.to_json())
-                .ok_or_else(|| {
-                    Fault::needs(format!(
-                        "the ConfigMap {}, which is not in the input",
-                        text(&reference["name"])
-                    ))
-                });
+            let Some(object) = object else {
+                return Err(Fault::needs(format!(
+                    "the ConfigMap {}, which is not in the input",
+                    text(&reference["name"])
+                )));
+            };
+
+            let config_map = object.meta.yaml.to_json();
+            budget::spend_on(&config_map)?;
+            return Ok(config_map);
         }
 
         let Some(definition) = entry.get("variable") else {
@@ -118,7 +137,7 @@ impl RuleContext {
             .transpose()?
         {
             Some(path) if value.is_null() => self.search(&path)?,
-            Some(path) => search(&path, variable(&value))?,
+            Some(path) => query::search(&path, &variable(&value))?,
             None => value,
         };
         if found.is_null() {
@@ -130,6 +149,8 @@ impl RuleContext {
 
     /// It is null for a key that is missing.
     pub fn search(&self, expression: &str) -> Result<Value, Fault> {
+        self.pay_for_names()?;
+
         let marked = format!("{{{}", expression.trim());
         let mentions = |word: &str| {
             marked.match_indices(word).any(|(at, _)| {
@@ -138,19 +159,21 @@ impl RuleContext {
             })
         };
         if let Some((_, fault)) = self.unknown.iter().find(|(word, _)| mentions(word)) {
-            return Err(fault.clone());
+            return Err(Fault::clone(fault));
         }
         // Autogen rewrites a rule's text, and so misses a quoted name. Authors use that to reach
         // the workload itself.
         let expression =
             expression.replace("request.\"object\"", "(request.workload || request.object)");
-        search(
+        query::search(
             &expression,
-            Rcvar::new(Variable::Object(self.names.clone())),
+            &Rcvar::new(Variable::Object(self.names.clone())),
         )
     }
 
     pub fn substitute(&self, tree: &Value) -> Result<Value, Fault> {
+        budget::spend(1)?;
+
         match tree {
             Value::String(text) => self.substitute_in(text),
             Value::Array(items) => items.iter().map(|item| self.substitute(item)).collect(),
@@ -172,7 +195,9 @@ impl RuleContext {
         }
 
         let mut text = written.replace("\\{{", "\u{1}");
-        for _ in 0..MOST_SUBSTITUTIONS {
+        loop {
+            budget::spend_on_bytes(text.len())?;
+
             let Some(start) = text.rfind("{{") else {
                 break;
             };
@@ -192,10 +217,7 @@ impl RuleContext {
     /// Kyverno fails on a plain path that leads nowhere.
     fn required(&self, expression: &str) -> Result<Value, Fault> {
         let value = self.search(expression)?;
-        let is_path = compiled(expression)
-            .as_ref()
-            .as_ref()
-            .is_some_and(is_plain_path);
+        let is_path = query::is_plain_path(expression);
 
         match value {
             Value::Null if is_path && !expression.contains("oldObject") => Err(Fault::Error(
@@ -219,62 +241,6 @@ fn closing(text: &str) -> Option<usize> {
         }
     }
     None
-}
-
-fn is_plain_path(tree: &Ast) -> bool {
-    match tree {
-        Ast::Field { .. } => true,
-        Ast::Subexpr { lhs, rhs, .. } => is_plain_path(lhs) && is_plain_path(rhs),
-        _ => false,
-    }
-}
-
-fn compiled(expression: &str) -> Arc<Option<Ast>> {
-    static TREES: Memo<Option<Ast>> = Memo::new();
-
-    let is_small = expression.len() <= limits::POLICY_EXPRESSION_BYTES
-        && expression.matches(['(', '[', '{', '!']).count() <= MOST_BRACKETS;
-    TREES.get(expression, || {
-        if is_small {
-            jmespath::parse(expression.trim()).ok()
-        } else {
-            None
-        }
-    })
-}
-
-fn search(expression: &str, root: Rcvar) -> Result<Value, Fault> {
-    let unknown = || {
-        Fault::needs(format!(
-            "`{}`, which rolllint cannot evaluate",
-            expression.trim()
-        ))
-    };
-    let tree = Option::clone(&compiled(expression)).ok_or_else(unknown)?;
-
-    // The crate would copy data that it is given, but not a literal.
-    let rooted = Ast::Subexpr {
-        offset: 0,
-        lhs: Box::new(Ast::Literal {
-            offset: 0,
-            value: root,
-        }),
-        rhs: Box::new(tree),
-    };
-    let found = Expression::new(expression, rooted, &RUNTIME)
-        .search(())
-        .map_err(|_| unknown())?;
-    serde_json::to_value(&*found)
-        .map(whole_numbers)
-        .map_err(|_| unknown())
-}
-
-/// JMESPath has only doubles, and Go prints a whole one without its fraction.
-fn whole_numbers(value: Value) -> Value {
-    match value.as_f64() {
-        Some(number) if value.is_f64() && number.fract() == 0.0 => (number as i64).into(),
-        _ => value,
-    }
 }
 
 /// Each container's image, taken apart.
