@@ -56,8 +56,12 @@ pub const CUSTOM_EXPRESSION_BYTES: usize = 4_000;
 /// Bytes in one expression of a policy.
 pub const POLICY_EXPRESSION_BYTES: usize = 64 << 10;
 
-/// The time that one Rego module may take for one request.
-pub const REGO_TIME: Duration = Duration::from_secs(2);
+/// The time that a Rego module may take for each request. Real ones need a small part of it.
+pub const REGO_REQUEST_TIME: Duration = Duration::from_millis(20);
+/// The time beyond that which one module may take over a whole run.
+pub const REGO_MODULE_OVERTIME: Duration = Duration::from_secs(2);
+/// The time beyond that which all modules together may take over a whole run.
+pub const REGO_RUN_OVERTIME: Duration = Duration::from_secs(4);
 
 pub fn check_nodes(count: usize) -> Result<(), String> {
     if count > NODES {

@@ -311,3 +311,162 @@ fn links_in_a_chart_have_the_same_limit() {
     link_to_each_other(&project, "web/templates");
     capped(&project, "").assert_refuses("more than 10000 further links");
 }
+
+#[test]
+fn a_custom_rule_has_a_limit_on_its_work_and_on_its_values() {
+    let project = Project::of(&[&deployment("web", 1, "1Gi")]);
+
+    for expression in [
+        "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9].all(a, ".repeat(10) + "true" + &")".repeat(10),
+        format!("['ab']{}.size() == 1", ".map(x, x + x)".repeat(40)),
+    ] {
+        let rule =
+            format!("{{id: slow, severity: warning, what: x, expression: \"{expression}\"}}");
+        project.write("rule.yaml", rule);
+
+        let report = capped(&project, "app.yaml --custom-rules rule.yaml");
+        report.assert_refuses("more than 5000000 steps");
+    }
+}
+
+/// Checks some workloads against a policy, which must refuse none of them and say what it needs.
+fn assert_not_evaluated(policy: &str, need: &str) {
+    let workloads: String = (0..10)
+        .map(|number| deployment(&format!("web{number}"), 1, "1Gi"))
+        .collect();
+    let report = capped(&Project::of(&[&workloads, policy]), "");
+
+    assert_eq!(report.findings(), ["note policy-not-evaluated"], "{policy}");
+    assert_eq!(report.code, 0);
+
+    let label = &report.finding("policy-not-evaluated")["labels"][0];
+    assert_has(text(&label["text"]), need);
+}
+
+const STEPS: &str = "more than 1000000 steps";
+
+fn kyverno(body: &str) -> String {
+    let rule = format!("{{name: a, match: {{any: [{{resources: {{kinds: [Pod]}}}}]}}, {body}}}");
+    let spec = format!("spec: {{validationFailureAction: Enforce, rules: [{rule}]}}");
+    object("kyverno.io/v1", "ClusterPolicy", "grows", &spec)
+}
+
+fn denial_unless_empty(expression: &str) -> String {
+    let condition = format!("{{key: '{{{{ {expression} }}}}', operator: NotEquals, value: ''}}");
+    format!("deny: {{conditions: [{condition}]}}")
+}
+
+#[test]
+fn jmespath_that_doubles_leaves_its_policy_not_evaluated() {
+    let expression = format!("to_string(request.object{})", " | [@, @]".repeat(32));
+    let body = format!("validate: {{{}}}", denial_unless_empty(&expression));
+    assert_not_evaluated(&kyverno(&body), STEPS);
+}
+
+#[test]
+fn kyverno_variables_that_expand_each_other_leave_their_policy_not_evaluated() {
+    let entries: String = (0..40)
+        .map(|level| {
+            let twice = format!("{{{{ v{level} }}}}").repeat(2);
+            format!(", {{name: v{}, variable: {{value: '{twice}'}}}}", level + 1)
+        })
+        .collect();
+    let body = format!(
+        "context: [{{name: v0, variable: {{value: ab}}}}{entries}], validate: {{{}}}",
+        denial_unless_empty("v40")
+    );
+    assert_not_evaluated(&kyverno(&body), STEPS);
+}
+
+#[test]
+fn nested_foreach_leaves_its_policy_not_evaluated() {
+    let open = "foreach: [{list: '`[1, 2, 3, 4, 5, 6, 7, 8, 9]`', ".repeat(12);
+    let close = "}]".repeat(12);
+
+    let validation = format!("validate: {{{open}pattern: {{kind: Pod}}{close}}}");
+    assert_not_evaluated(&kyverno(&validation), STEPS);
+    assert_not_evaluated(&kyverno(&format!("mutate: {{{open}{close}}}")), STEPS);
+}
+
+#[test]
+fn a_patch_that_doubles_the_object_leaves_its_policy_not_evaluated() {
+    let copies: String = (0..40)
+        .map(|number| format!("{{op: copy, from: /spec, path: /spec/copy{number}}}, "))
+        .collect();
+    let body = format!("mutate: {{patchesJson6902: '[{copies}]'}}");
+    assert_not_evaluated(&kyverno(&body), STEPS);
+}
+
+#[test]
+fn cel_variables_that_double_leave_their_policy_not_evaluated() {
+    let variables: String = (0..40)
+        .map(|level| {
+            let twice = format!("[variables.v{level}, variables.v{level}]");
+            format!(", {{name: v{}, expression: '{twice}'}}", level + 1)
+        })
+        .collect();
+    let policy = format!(
+        "spec: {{variables: [{{name: v0, expression: '1'}}{variables}], validations: \
+         [{{expression: variables.v40 != variables.v40}}]}}"
+    );
+    let binding = "spec: {policyName: grows, validationActions: [Deny]}";
+
+    let version = "admissionregistration.k8s.io/v1";
+    let objects = object(version, "ValidatingAdmissionPolicy", "grows", &policy)
+        + &object(
+            version,
+            "ValidatingAdmissionPolicyBinding",
+            "grows",
+            binding,
+        );
+    assert_not_evaluated(&objects, STEPS);
+}
+
+fn gatekeeper(kind: &str, body: &str) -> String {
+    let rego = format!("package p\nviolation[{{\"msg\": \"no\"}}] {{\n{body}\n}}");
+    let template = serde_json::json!({
+        "crd": {"spec": {"names": {"kind": kind}}},
+        "targets": [{"target": "admission.k8s.gatekeeper.sh", "rego": rego}],
+    });
+    let name = kind.to_lowercase();
+
+    object(
+        "templates.gatekeeper.sh/v1",
+        "ConstraintTemplate",
+        &name,
+        &format!("spec: {template}"),
+    ) + &object("constraints.gatekeeper.sh/v1beta1", kind, &name, "spec: {}")
+}
+
+/// Rego that makes `NAME0` to `NAME40`, each from the one before, which `step` calls `$`.
+fn rego_chain(name: &str, start: &str, step: &str) -> String {
+    let steps = (0..40).map(|level| {
+        let value = step.replace('$', &format!("{name}{level}"));
+        format!("{name}{} := {value}\n", level + 1)
+    });
+    format!("{name}0 := {start}\n{}", String::from_iter(steps))
+}
+
+#[test]
+fn rego_that_builds_huge_values_is_not_evaluated() {
+    for body in [
+        "count(numbers.range(1, 2000000000)) > 0".into(),
+        rego_chain("a", "\"ab\"", "concat(\"\", [$, $])"),
+        rego_chain("a", "\"ab\"", "replace($, \"\", $)"),
+        rego_chain("a", "[1]", "array.concat($, $)"),
+        rego_chain("a", "1", "[$, $]") + "not json.marshal(a30)",
+    ] {
+        assert_not_evaluated(&gatekeeper("Grows", &body), "rolllint's limit");
+    }
+}
+
+#[test]
+fn rego_that_never_ends_is_not_evaluated() {
+    let nested = "a := numbers.range(1, 1000)\na[_] + a[_] + a[_] + a[_] == 0";
+    let comparison =
+        rego_chain("a", "1", "[$, $]") + &rego_chain("b", "1", "[$, $]") + "a40 == b40";
+
+    for body in [nested, &comparison] {
+        assert_not_evaluated(&gatekeeper("Slow", body), "more time than");
+    }
+}

@@ -1,10 +1,14 @@
 //! Gatekeeper's constraints and mutators.
 
+mod built_ins;
 mod constraint;
 mod mutator;
 mod negation;
+mod print;
 mod rego;
 mod selection;
+mod timing;
+mod worker;
 
 pub(super) use constraint::Constraint;
 pub(super) use mutator::Mutator;

@@ -3,13 +3,15 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use regorus::utils::limits::ExecutionTimerConfig;
-use regorus::{Engine, Value};
+use regorus::{Engine, LimitError, Value};
 
-use super::negation;
-use crate::expressions::{Fault, Memo, regex};
+use super::timing::{Late, ModuleClock, Overtime};
+use super::{built_ins, negation, print, worker};
+use crate::expressions::{Fault, Memo, budget};
 use crate::limits;
 use crate::policy::engine::Denial;
 use crate::policy::request::{Request, UNKNOWN_USER};
@@ -22,6 +24,14 @@ const NEEDS: [(&str, &str); 4] = [
     ("time.now", "the clock"),
     ("rand.", "chance"),
 ];
+
+/// regorus looks at its clock once in this many of its steps. One step can copy a large value.
+const CLOCK_INTERVAL: NonZeroU32 = NonZeroU32::new(8).unwrap();
+
+/// How long after its time a module is given to stop. A busy machine can hold up any thread.
+const GRACE: Duration = Duration::from_secs(2);
+
+static RUN_OVERTIME: Overtime = Overtime::new(limits::REGO_RUN_OVERTIME);
 
 pub(super) struct Rego {
     /// The template's own module, and then its libraries.
@@ -37,6 +47,7 @@ struct Compiled {
     rule: String,
     /// Whether it is known to mean to regorus what it means to OPA.
     is_exact: bool,
+    clock: ModuleClock,
 }
 
 impl Rego {
@@ -72,26 +83,27 @@ impl Rego {
             parameters.clone().into()
         };
 
-        let idle = || compiled.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let taken = idle().pop();
-        let mut engine = taken.unwrap_or_else(|| compiled.fresh.clone());
-        engine.set_input(
-            BTreeMap::from([
-                (Value::from("review"), review),
-                (Value::from("parameters"), parameters),
-            ])
-            .into(),
-        );
-        let violations = engine
-            .eval_rule(compiled.rule.clone())
-            .map_err(|_| Fault::needs("Rego that rolllint cannot evaluate within its limits"))?;
-        idle().push(engine);
+        let input = Value::from(BTreeMap::from([
+            (Value::from("review"), review),
+            (Value::from("parameters"), parameters),
+        ]));
+        let violations = compiled
+            .clock
+            .run(&RUN_OVERTIME, |time| compiled.evaluate(&input, time))
+            .ok_or_else(|| Fault::needs("more time than rolllint's limit for Rego"))??;
 
-        let violations = serde_json::to_value(&violations).unwrap_or_default();
-        match violations.get(0) {
+        let first = match &violations {
+            Value::Set(all) => all.iter_sorted().next(),
+            Value::Array(all) => all.iter().next(),
+            _ => None,
+        };
+        match first {
+            None => Ok(None),
             Some(_) if !compiled.is_exact => Err(Fault::lacks("a form of negation")),
-            first => Ok(first
-                .map(|violation| Denial::saying(violation["msg"].as_str().unwrap_or_default()))),
+            Some(violation) => {
+                let message = violation["msg"].as_string().map_or("", |message| message);
+                Ok(Some(Denial::saying(message)))
+            }
         }
     }
 
@@ -100,20 +112,17 @@ impl Rego {
         engine.set_rego_v0(!self.is_v1);
         engine.set_strict_builtin_errors(false);
         engine.set_gather_prints(true);
-        engine.set_execution_timer_config(ExecutionTimerConfig {
-            limit: limits::REGO_TIME,
-            check_interval: NonZeroU32::new(1000)?,
-        });
-        add_retired_built_ins(&mut engine);
+        built_ins::add_to(&mut engine)?;
 
         let mut is_exact = true;
         let mut packages = Vec::new();
         for (number, module) in self.modules.iter().enumerate() {
-            let hoisted = negation::hoist(module);
+            let module = print::erase(module)?;
+            let hoisted = negation::hoist(&module);
             is_exact &= hoisted.is_some();
             packages.push(
                 engine
-                    .add_policy(format!("{number}.rego"), hoisted.unwrap_or(module.clone()))
+                    .add_policy(format!("{number}.rego"), hoisted.unwrap_or(module))
                     .ok()?,
             );
         }
@@ -122,43 +131,58 @@ impl Rego {
             fresh: engine,
             rule: format!("{}.violation", packages.first()?),
             is_exact,
+            clock: ModuleClock::new(),
         })
     }
 }
 
-/// Version 0 of Rego still has these.
-fn add_retired_built_ins(engine: &mut Engine) {
-    let flags = |list: &Value| {
-        serde_json::to_value(list)
-            .ok()
-            .and_then(|list| list.as_array().cloned())
-            .unwrap_or_default()
-    };
+impl Compiled {
+    fn idle(&self) -> MutexGuard<'_, Vec<Engine>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 
-    _ = engine.add_extension(
-        "any".into(),
-        1,
-        Box::new(move |arguments: Vec<Value>| {
-            Ok(flags(&arguments[0]).iter().any(|flag| *flag == true).into())
-        }),
-    );
-    _ = engine.add_extension(
-        "all".into(),
-        1,
-        Box::new(move |arguments: Vec<Value>| {
-            Ok(flags(&arguments[0]).iter().all(|flag| *flag == true).into())
-        }),
-    );
-    _ = engine.add_extension(
-        "re_match".into(),
-        2,
-        Box::new(|arguments: Vec<Value>| {
-            let (Ok(pattern), Ok(subject)) = (arguments[0].as_string(), arguments[1].as_string())
-            else {
-                return Ok(Value::Undefined);
-            };
-            Ok(regex(pattern, |pattern| pattern.is_match(subject))
-                .map_or(Value::Undefined, Value::from))
-        }),
-    );
+    /// Gives the module's violations.
+    fn evaluate(&self, input: &Value, time: Duration) -> Result<Result<Value, Fault>, Late> {
+        let taken = self.idle().pop();
+        let mut engine = taken.unwrap_or_else(|| self.fresh.clone());
+        engine.set_input(input.clone());
+        engine.set_execution_timer_config(ExecutionTimerConfig {
+            limit: time,
+            check_interval: CLOCK_INTERVAL,
+        });
+
+        let rule = self.rule.clone();
+        let steps = budget::steps_left();
+        let job = move || {
+            budget::within(steps, || Attempt {
+                violations: engine
+                    .eval_rule(rule)
+                    .map_err(|error| error.downcast().ok()),
+                steps: steps - budget::steps_left(),
+                engine,
+            })
+        };
+        let Ok(attempt) = worker::run(time + GRACE, job).ok_or(Late::Abandoned)? else {
+            return Ok(Err(budget::exhaust().into()));
+        };
+
+        match attempt.violations {
+            Ok(violations) => {
+                self.idle().push(attempt.engine);
+                Ok(budget::spend(attempt.steps)
+                    .map(|()| violations)
+                    .map_err(Fault::from))
+            }
+            Err(Some(LimitError::TimeLimitExceeded { .. })) => Err(Late::Stopped),
+            Err(_) => Ok(Err(Fault::needs("Rego that rolllint cannot evaluate"))),
+        }
+    }
+}
+
+/// What a worker hands back.
+struct Attempt {
+    /// An error is `None` unless it is one of regorus' limits.
+    violations: Result<Value, Option<LimitError>>,
+    steps: usize,
+    engine: Engine,
 }
