@@ -17,6 +17,7 @@ pub mod fuzzing;
 mod gap;
 mod guesses;
 mod ids;
+mod interrupt;
 mod limits;
 mod model;
 mod paths;

@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::disk::read_unedited;
 use super::scratch::Scratch;
+use crate::interrupt;
 
 static TOP: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     let named = std::env::var_os("XDG_CACHE_HOME")
@@ -85,12 +86,19 @@ impl CacheFolder {
     pub fn install(&self, entry: &str, finished: &Path) -> io::Result<()> {
         let path = self.path_of(entry);
         let outdated = self.scratch()?;
-        _ = fs::rename(&path, outdated.path().join("entry"));
+        let set_aside = outdated.path().join("entry");
+
+        let _uninterrupted = interrupt::hold_off();
+        _ = fs::rename(&path, &set_aside);
 
         match fs::rename(finished, &path) {
             // Another run was faster.
             Err(_) if path.is_dir() => Ok(()),
-            result => result,
+            Err(error) => {
+                _ = fs::rename(set_aside, path);
+                Err(error)
+            }
+            Ok(()) => Ok(()),
         }
     }
 

@@ -4,7 +4,6 @@
 
 mod cache;
 mod disk;
-mod interrupt;
 mod links;
 mod repository;
 mod scratch;

@@ -3,17 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::interrupt;
-use crate::paths;
+use crate::{interrupt, paths};
 
 /// A temporary folder, which is removed when this is dropped.
 pub struct Scratch(PathBuf);
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let mut folders = interrupt::hold_off();
+        let mut leftovers = interrupt::hold_off();
         _ = fs::remove_dir_all(&self.0);
-        folders.remove(&self.0);
+        leftovers.folders.remove(&self.0);
     }
 }
 
@@ -23,9 +22,9 @@ impl Scratch {
     }
 
     pub(super) fn within(parent: &Path) -> io::Result<Self> {
-        let mut folders = interrupt::hold_off();
+        let mut leftovers = interrupt::hold_off();
         let folder = private_folder_in(parent)?;
-        folders.insert(folder.clone());
+        leftovers.folders.insert(folder.clone());
         Ok(Self(folder))
     }
 

@@ -2,13 +2,13 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use tempfile::NamedTempFile;
 
 use super::disk::{self, Files};
-use super::interrupt;
-use crate::paths;
+use crate::{interrupt, paths};
 
 impl Files {
     /// Fails if `rewrite` would refuse a file, whatever its new text.
@@ -49,7 +49,9 @@ impl Files {
 
     /// Fails if something is at the path already.
     pub fn create(&self, path: &Path, text: &str) -> io::Result<()> {
-        fs::File::create_new(path)?.write_all(text.as_bytes())
+        let _uninterrupted = interrupt::hold_off();
+        finished_copy(path, text.as_bytes(), None)?.persist_noclobber(path)?;
+        Ok(())
     }
 }
 
@@ -69,31 +71,67 @@ fn encode_like(model: &[u8], text: &str) -> Vec<u8> {
     encoded
 }
 
-/// Renames a finished copy over a file, with the same mode and owner. A link to the file stays a
-/// link.
+/// Renames a finished copy to a path. A link to the file stays a link.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let metadata = match path.metadata() {
-        Ok(metadata) if metadata.is_file() => metadata,
-        _ => return fs::write(path, bytes),
+    let original = match path.metadata() {
+        Ok(metadata) => Some(metadata),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
     };
-    if metadata.permissions().readonly() {
-        return Err(io::Error::other("it is read-only"));
+    if let Some(original) = &original {
+        // A device or a pipe, such as /dev/stdout, can only be written to.
+        if !original.is_file() {
+            return fs::write(path, bytes);
+        }
+        if original.permissions().readonly() {
+            return Err(io::Error::other("it is read-only"));
+        }
     }
 
     let _uninterrupted = interrupt::hold_off();
-    let path = path.canonicalize()?;
-    let mut copy = tempfile::NamedTempFile::new_in(paths::folder_of(&path))?;
-    copy.write_all(bytes)?;
+    let path = end_of_links(path);
+    finished_copy(&path, bytes, original.as_ref())?.persist(path)?;
+    Ok(())
+}
 
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only root can give a file away, and only root needs to.
-        _ = fchown(copy.as_file(), Some(metadata.uid()), Some(metadata.gid()));
+/// As `canonicalize`, but the last link may lead to a file that is not there yet. The caller has
+/// ruled out a circle of links, for which `metadata` fails.
+fn end_of_links(path: &Path) -> PathBuf {
+    let mut path = path.to_owned();
+    while let Ok(target) = path.read_link() {
+        path.pop();
+        path.push(target);
     }
-    copy.as_file().set_permissions(metadata.permissions())?;
+    path
+}
+
+/// Writes a temporary file beside a path, with the mode and owner of the `original` there. It is
+/// removed if anything fails.
+fn finished_copy(
+    path: &Path,
+    bytes: &[u8],
+    original: Option<&fs::Metadata>,
+) -> io::Result<NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    if original.is_none() {
+        // A new file has the usual mode, which is this less the umask.
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    }
+
+    let mut copy = builder.tempfile_in(path.parent().unwrap_or(path))?;
+    copy.as_file_mut().write_all(bytes)?;
+
+    if let Some(original) = original {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only root can give a file away, and only root needs to.
+            _ = fchown(copy.as_file(), Some(original.uid()), Some(original.gid()));
+        }
+        copy.as_file().set_permissions(original.permissions())?;
+    }
 
     copy.as_file().sync_all()?;
-    copy.persist(path)?;
-    Ok(())
+    Ok(copy)
 }

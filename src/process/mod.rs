@@ -2,6 +2,7 @@
 
 mod offline;
 mod run;
+mod watched;
 
 pub use offline::command;
 pub use run::{ToolError, run, run_connected};

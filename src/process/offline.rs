@@ -12,6 +12,12 @@ const MACOS_PROFILE: &str = "(version 1) (allow default) (deny network*)";
 /// Nothing can listen on port 0.
 const DEAD_PROXY: &str = "http://127.0.0.1:0";
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Network {
+    Denied,
+    Allowed,
+}
+
 pub fn command(program: &str) -> Command {
     let mut command = Command::new(program);
 

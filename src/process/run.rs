@@ -1,12 +1,13 @@
 //! Runs a program with no shell, a time limit, and a limit on what it prints.
 
 use std::io::{self, Read, Write};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::offline;
+use super::offline::{self, Network};
+use super::watched::Watched;
 use crate::{guesses, limits};
 
 /// How many bytes of a program's complaint are passed on.
@@ -33,12 +34,6 @@ pub fn run_connected(command: Command, time_limit: Duration) -> Result<Vec<u8>, 
     run_on(Network::Allowed, command, Vec::new(), time_limit)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Network {
-    Denied,
-    Allowed,
-}
-
 fn run_on(
     network: Network,
     command: Command,
@@ -47,14 +42,7 @@ fn run_on(
 ) -> Result<Vec<u8>, ToolError> {
     let mut running = Running::start(network, command, input, time_limit)?;
 
-    let finished = match running.wait() {
-        Ok(finished) => finished,
-        Err(message) => {
-            _ = running.child.kill();
-            _ = running.child.wait();
-            return Err(ToolError::Unfinished(message));
-        }
-    };
+    let finished = running.wait().map_err(ToolError::Unfinished)?;
     if finished.status.success() {
         return Ok(finished.output);
     }
@@ -107,7 +95,7 @@ struct Finished {
 
 struct Running {
     name: String,
-    child: Child,
+    watched: Watched,
     /// All that each stream held, once it is closed.
     printed: Receiver<(Stream, Vec<u8>)>,
     time_limit: Duration,
@@ -141,31 +129,28 @@ impl Running {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
 
-        let spawned = match network {
-            Network::Denied => offline::spawn(&mut command),
-            Network::Allowed => command.spawn(),
-        };
-        let mut child = spawned.map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => ToolError::NotInstalled,
-            _ => ToolError::Unfinished(format!("{name} could not be started: {error}")),
-        })?;
+        let mut watched =
+            Watched::start(&mut command, network).map_err(|error| match error.kind() {
+                io::ErrorKind::NotFound => ToolError::NotInstalled,
+                _ => ToolError::Unfinished(format!("{name} could not be started: {error}")),
+            })?;
 
         // These threads are never joined, since a grandchild may keep a pipe open after the program
         // is killed.
         let (sender, printed) = mpsc::channel();
-        if let Some(mut pipe) = child.stdin.take() {
+        if let Some(mut pipe) = watched.program.stdin.take() {
             thread::spawn(move || pipe.write_all(&input));
         }
-        if let Some(pipe) = child.stdout.take() {
+        if let Some(pipe) = watched.program.stdout.take() {
             drain(pipe, Stream::Output, sender.clone());
         }
-        if let Some(pipe) = child.stderr.take() {
+        if let Some(pipe) = watched.program.stderr.take() {
             drain(pipe, Stream::Errors, sender);
         }
 
         Ok(Self {
             name,
-            child,
+            watched,
             printed,
             time_limit,
             deadline: Instant::now() + time_limit,
@@ -183,7 +168,12 @@ impl Running {
         }
 
         while Instant::now() < self.deadline {
-            if let Some(status) = self.child.try_wait().map_err(|error| error.to_string())? {
+            if let Some(status) = self
+                .watched
+                .program
+                .try_wait()
+                .map_err(|error| error.to_string())?
+            {
                 return Ok(Finished {
                     status,
                     output: output.unwrap_or_default(),

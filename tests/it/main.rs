@@ -28,6 +28,8 @@ mod safe_fixes;
 mod scenarios;
 mod secrets;
 mod size;
+mod stopping;
 mod support;
 mod terraform;
 mod upgrades;
+mod writes;
