@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::builder::{BuildError, Builder, Scratch, too_deep};
 use super::error::SyntaxError;
 use super::source::Source;
-use super::tree::Document;
+use super::tree::{Document, YamlNode};
 use super::{dialect, split};
 
 /// Less text than this is not worth another thread.
@@ -93,36 +93,85 @@ fn parse_with(
 
     let mut text = Cow::Borrowed(content);
     let mut stand_ins = 0;
-    loop {
+    let mut tabs = Vec::new();
+    let document = loop {
         let mut builder = Builder::new(source, start, &text, scratch);
         let error = match builder.run() {
-            Ok(()) => return Ok(builder.finish(range)),
+            Ok(()) => break builder.finish(range),
             Err(BuildError::Refused(error)) => return Err(error),
             Err(BuildError::Scan(error)) => error,
         };
 
         let at = error.marker().byte_offset().unwrap_or(0).min(text.len());
-        match stand_in(&error, &text, at) {
-            Some((position, letter)) if stand_ins < MOST_STAND_INS => {
-                text.to_mut().replace_range(position..=position, letter)
-            }
-            _ => return Err(SyntaxError::new(start + at, explain(&error, &text, at))),
-        }
+        let refusal = SyntaxError::new(start + at, explain(&error, &text, at));
+        let stand_in = match stand_in(&error, &text, at) {
+            Some(stand_in) if stand_ins < MOST_STAND_INS => stand_in,
+            // The spaces that stand for a tab may be the cause.
+            _ => return Err(tabs.into_iter().next().unwrap_or(refusal)),
+        };
+
+        let letters = stand_in.letter.repeat(stand_in.bytes.len());
+        text.to_mut().replace_range(stand_in.bytes, &letters);
         stand_ins += 1;
+        if matches!(error.kind(), ErrorKind::TabInBlockIndentation) {
+            tabs.push(refusal);
+        }
+    };
+
+    // Only the finished tree shows whether a tab was inside brackets, where kubectl allows it.
+    for tab in tabs {
+        if !document
+            .as_ref()
+            .is_some_and(|document| is_in_brackets(tab.offset, document))
+        {
+            return Err(tab);
+        }
     }
+    Ok(document)
 }
 
-/// kubectl reads `[cat, -]` and `"it\'s"`, and the parser does not. This gives one byte to change
-/// in order to get it past them. The value still comes from the source.
-fn stand_in(error: &ScanError, text: &str, at: usize) -> Option<(usize, &'static str)> {
+fn is_in_brackets(offset: usize, document: &Document) -> bool {
+    let has_brackets_around_it = |value: YamlNode| {
+        let (span, written) = (value.span(), value.written());
+        span.start < offset
+            && offset < span.end
+            && !value.is_scalar()
+            && written.starts_with(['[', '{'])
+            && written.ends_with([']', '}'])
+    };
+    document.root().find(&has_brackets_around_it).is_some()
+}
+
+/// Some bytes, each of which the parser is shown as another letter. Values and comments still come
+/// from the source.
+struct StandIn {
+    bytes: Range<usize>,
+    letter: &'static str,
+}
+
+/// kubectl reads `[cat, -]`, `"it\'s"`, `"x"#comment` and a tab that indents a line of a `{...}`,
+/// and the parser does not. This gives what gets it past them.
+fn stand_in(error: &ScanError, text: &str, at: usize) -> Option<StandIn> {
     let rest = text.get(at..)?;
-    match error.kind() {
+
+    let (bytes, letter) = match error.kind() {
         ErrorKind::PlainScalarStartsWithDashFlowIndicator if rest.starts_with('-') => {
-            Some((at, "x"))
+            (at..at + 1, "x")
         }
-        ErrorKind::UnknownQuotedScalarEscape => Some((at + dialect::find_escape(rest, '\'')?, "'")),
-        _ => None,
-    }
+        ErrorKind::UnknownQuotedScalarEscape => {
+            let backslash = at + dialect::find_escape(rest, '\'')?;
+            (backslash..backslash + 1, "'")
+        }
+        ErrorKind::CommentNotSeparated if rest.starts_with('#') => {
+            let length = rest.find(['\n', '\r']).unwrap_or(rest.len());
+            (at..at + length, " ")
+        }
+        ErrorKind::TabInBlockIndentation => {
+            (text[..at].trim_end_matches([' ', '\t']).len()..at, " ")
+        }
+        _ => return None,
+    };
+    Some(StandIn { bytes, letter })
 }
 
 fn control_character(text: &str) -> Option<usize> {

@@ -41,7 +41,6 @@ fn awkward_files_are_read_as_kubectl_read_them() {
             .collect();
 
         let accepted = match name.as_str() {
-            "comment_nospace" | "tab_in_flow" => false,
             "template" => true,
             _ => expected["accepted"] == true,
         };
@@ -60,6 +59,39 @@ fn awkward_files_are_read_as_kubectl_read_them() {
     }
 
     assert!(compared > 50);
+}
+
+#[test]
+fn a_comment_needs_no_space_and_a_tab_may_indent_only_inside_brackets() {
+    for (text, expected) in [
+        (
+            "a: 'x'#é: [\r\nb: \"y\"#\n",
+            Some(json!({"a": "x", "b": "y"})),
+        ),
+        ("a: [x]#c\nb: x#y\n", Some(json!({"a": ["x"], "b": "x#y"}))),
+        ("a: |#c\n  x\n", Some(json!({"a": "x\n"}))),
+        (
+            "a:\n  b: {\n\t\"c\": [\n\t\t\"d\"\n\t]\n\t}\n",
+            Some(json!({"a": {"b": {"c": ["d"]}}})),
+        ),
+        ("a:\n\tb: 1\n", None),
+        ("a:\n\t{b: 1}\n", None),
+        ("a: {\n\t\"b\": \"c\"}\nd:\n\te: 1\n", None),
+    ] {
+        let read = documents(text).remove(0).ok();
+        assert_eq!(read.map(|read| read.root().to_json()), expected, "{text:?}");
+    }
+}
+
+#[test]
+fn broken_yaml_is_refused_in_a_part_that_no_rule_reads() {
+    let padding = "x".repeat(8192);
+    for key in ["openAPIV3Schema", "managedFields"] {
+        let text = format!(
+            "kind: CustomResourceDefinition\nspec:\n  {key}:\n    a: b: {padding}\n  c: d\n"
+        );
+        assert!(documents(&text)[0].is_err(), "{key}");
+    }
 }
 
 #[test]
