@@ -1,19 +1,21 @@
 //! `rolllint init`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use super::output::{Fatal, print, tell, terminal_width};
-use crate::check::Detail;
-use crate::config::{FILE_NAME, Many, TargetOptions};
+use crate::check::{CheckResult, Detail, FindingId};
+use crate::config::{ConfigFile, FILE_NAME, Many, Severity, TargetOptions};
 use crate::files::Files;
-use crate::paths;
+use crate::paths::{self, PathSet};
 use crate::problem::Problem;
 use crate::report::{self, text};
 use crate::secrets;
 use crate::targets::TargetSpec;
-use crate::workspace::{Inputs, Pass, Workspace};
+use crate::workspace::{Inputs, Pass, Unconfigured, Workspace, find_config};
+use crate::yaml::{Origin, Source};
 
 const SUGGESTIONS: &str = "
 # The namespace of objects that name none.
@@ -31,29 +33,39 @@ const SUGGESTIONS: &str = "
 
 pub(super) fn run(folder: &Path) -> Result<(), Fatal> {
     let files = Files::default();
-    let open = |config: Option<&Path>| {
-        let inputs = Inputs {
-            paths: vec![folder.to_owned()],
-            ..Inputs::default()
-        };
-        Workspace::open(config, &[], inputs, &files)
-    };
-    let settings = settings(&open(None)?.discover(&files), folder, &files);
-
     let path = paths::join(folder, FILE_NAME);
+    refuse_to_displace_settings(folder, &path, &files)?;
+
+    let unconfigured = open(folder, &files)?;
+    let specs = unconfigured.discover(&files);
+    let before = unconfigured.check(Pass::last(&files, Detail::Verdicts));
+
+    // A target cannot say all that rolllint finds by itself, such as a pipeline's --set-string. So
+    // the settings are tried first, and a chart whose error they lose is left to be found.
+    let mut targets = chart_targets(&specs, folder, &files);
+    let (settings, workspace, result) = loop {
+        let settings = settings(&specs, &targets, folder);
+        let workspace = open_with(folder, &path, &settings, &files)?;
+        let result = workspace.check(Pass::last(&files, Detail::Verdicts));
+
+        let losers = targets_that_lose_errors(&before, &result);
+        if losers.is_empty() || targets.is_empty() {
+            break (settings, workspace, result);
+        }
+        leave_out(&mut targets, &losers, &specs);
+    };
+
     files
         .create(&path, &settings)
         .map_err(|error| Problem::new(&path, format!("was not written: {error}")))?;
     tell(&format!("Wrote {}.\n", text::path(&path)));
 
-    let workspace = open(Some(&path))?;
     let is_fetched = workspace
         .remotes(&files)
         .into_values()
         .all(|is_cached| is_cached);
     let command = if is_fetched { "check" } else { "fetch" };
 
-    let result = workspace.check(Pass::last(&files, Detail::Verdicts));
     print(&report::next_steps(
         &result,
         command,
@@ -62,7 +74,109 @@ pub(super) fn run(folder: &Path) -> Result<(), Fatal> {
     ))
 }
 
-fn settings(specs: &[TargetSpec], folder: &Path, files: &Files) -> String {
+/// A run takes the nearest settings alone, so new ones would switch off those of a folder above.
+fn refuse_to_displace_settings(folder: &Path, path: &Path, files: &Files) -> Result<(), Problem> {
+    let Some(existing) = find_config(&[folder.to_owned()], Unconfigured::Counts, files) else {
+        return Ok(());
+    };
+
+    let reason = if paths::absolute(&existing) == paths::absolute(path) {
+        "it is there already".into()
+    } else {
+        format!(
+            "{} holds for this folder, and would no longer be read for it; edit that file instead",
+            paths::text(&existing)
+        )
+    };
+    Err(Problem::new(path, format!("was not written: {reason}")))
+}
+
+fn open(folder: &Path, files: &Files) -> Result<Workspace, Problem> {
+    let inputs = Inputs {
+        paths: vec![folder.to_owned()],
+        ..Inputs::default()
+    };
+    Workspace::open(None, &[], inputs, files)
+}
+
+/// The folder as it would be with some settings, which are not written yet.
+fn open_with(
+    folder: &Path,
+    path: &Path,
+    settings: &str,
+    files: &Files,
+) -> Result<Workspace, Problem> {
+    let source = Source::new(path, settings.into(), Origin::File);
+    let (config, _) = ConfigFile::read(&source)
+        .map_err(|error| Problem::new(path, format!("was not written: {}", error.message)))?;
+
+    let mut workspace = open(folder, files)?;
+    workspace.config = config;
+    workspace.lint.config_folder = folder.to_owned();
+    Ok(workspace)
+}
+
+/// The names of the targets with an error that is gone afterwards. Input that could not be checked
+/// is named by its file.
+fn targets_that_lose_errors(before: &CheckResult, after: &CheckResult) -> Vec<String> {
+    let remaining: BTreeSet<_> = errors(after).map(|(_, error)| error).collect();
+
+    let mut losers = Vec::new();
+    for (target, error) in errors(before) {
+        if !remaining.contains(&error) {
+            losers.push(target.to_owned());
+        }
+    }
+    for problem in &before.problems {
+        if !after.problems.contains(problem) {
+            losers.push(paths::text(&problem.file));
+        }
+    }
+    losers
+}
+
+/// An error as it is known whatever its target is called.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Error<'r> {
+    id: FindingId,
+    /// They hold its figures, which tell two releases of one chart apart.
+    labels: Vec<&'r str>,
+}
+
+/// Each with the name of its target.
+fn errors(result: &CheckResult) -> impl Iterator<Item = (&str, Error<'_>)> {
+    result
+        .findings
+        .iter()
+        .filter(|finding| finding.severity == Severity::Error)
+        .flat_map(|finding| {
+            finding.ids().map(|(target, id)| {
+                let labels = finding.marks.iter().map(|mark| &*mark.text).collect();
+                (target, Error { id, labels })
+            })
+        })
+}
+
+/// Takes out the targets of the charts that lose an error, or all if no chart can be blamed.
+fn leave_out(targets: &mut Vec<TargetOptions>, losers: &[String], specs: &[TargetSpec]) {
+    let charts: PathSet = specs
+        .iter()
+        .filter(|spec| {
+            losers
+                .iter()
+                .any(|loser| *loser == spec.name || paths::is_within(loser.as_ref(), &spec.path))
+        })
+        .map(|spec| &spec.path)
+        .collect();
+
+    let count = targets.len();
+    targets.retain(|target| !charts.contains(&target.path[0]));
+    if targets.len() == count {
+        targets.clear();
+    }
+}
+
+fn settings(specs: &[TargetSpec], targets: &[TargetOptions], folder: &Path) -> String {
     let mut text = "version: 1\n".to_owned();
 
     if !specs.is_empty() {
@@ -70,7 +184,6 @@ fn settings(specs: &[TargetSpec], folder: &Path, files: &Files) -> String {
         text.extend(specs.iter().map(|spec| found_line(spec, folder)));
     }
 
-    let targets = chart_targets(specs, folder, files);
     if !targets.is_empty() {
         text += "\n# One target for each way to release a chart.\ntargets:\n";
         text.extend(targets.iter().map(|target| target_entry(target, folder)));
@@ -79,8 +192,8 @@ fn settings(specs: &[TargetSpec], folder: &Path, files: &Files) -> String {
     text + SUGGESTIONS
 }
 
-/// A chart gets a target for each release that a pipeline makes of it, and for each further values
-/// file.
+/// A chart gets a target for each way in which it is checked with no settings, and for each further
+/// values file.
 fn chart_targets(specs: &[TargetSpec], folder: &Path, files: &Files) -> Vec<TargetOptions> {
     let mut targets = Vec::new();
     let mut used_values: Vec<PathBuf> = Vec::new();
@@ -95,16 +208,9 @@ fn chart_targets(specs: &[TargetSpec], folder: &Path, files: &Files) -> Vec<Targ
         };
         (target.name, target.path) = (name_of(spec, folder), Many(vec![spec.path.clone()]));
 
-        let values_files = renderer.values_files(files);
-        let is_in_a_pipeline = spec.settings.release.is_some()
-            || spec.settings.namespace.is_some()
-            || !spec.settings.values.is_empty()
-            || target.set.as_ref().is_some_and(|set| !set.is_empty());
-        if is_in_a_pipeline || values_files.is_empty() {
-            targets.push(target.clone());
-        }
+        targets.push(target.clone());
         used_values.extend_from_slice(&spec.settings.values);
-        charts.push((target, values_files));
+        charts.push((target, renderer.values_files(files)));
     }
 
     for (chart, values_files) in charts {

@@ -11,6 +11,7 @@ mod dumps;
 mod fetch;
 mod fixes;
 mod gitops;
+mod init;
 mod inputs;
 mod layers;
 mod limits;
