@@ -54,6 +54,22 @@ impl Gap {
 }
 
 impl GapKind {
+    /// Whether a run that has this gap may lack objects that a run without it has.
+    pub fn may_hold_objects(self) -> bool {
+        match self {
+            Self::Release
+            | Self::Application
+            | Self::Template
+            | Self::UnbuiltRoot
+            | Self::TemplateFile
+            | Self::EncryptedFile => true,
+            Self::AdmissionPolicy
+            | Self::CustomResource
+            | Self::ValuesFile
+            | Self::RunningRevision => false,
+        }
+    }
+
     /// Says how many there are, as in "3 Helm releases".
     pub fn counted(self, number: usize) -> String {
         let (one, several) = match self {

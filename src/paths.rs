@@ -55,6 +55,20 @@ pub fn relative_to(path: &Path, folder: &Path) -> Option<PathBuf> {
         .map(normalize)
 }
 
+/// The way from a folder to any path, with as many `..` as that takes.
+pub fn route(path: &Path, folder: &Path) -> PathBuf {
+    let mut way_up = PathBuf::new();
+    for ancestor in absolute(folder).ancestors() {
+        if let Some(way_down) = relative_to(path, ancestor) {
+            return join(&way_up, way_down);
+        }
+        way_up.push("..");
+    }
+
+    // It is on another drive.
+    absolute(path)
+}
+
 pub fn folder_of(path: &Path) -> PathBuf {
     normalize(path.parent().unwrap_or(path))
 }
@@ -193,6 +207,18 @@ pub fn without_root(path: &Path) -> PathBuf {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_route_goes_up_as_far_as_it_must() {
+        for (path, folder, expected) in [
+            ("a/b", "a", "b"),
+            ("a", "./a", "."),
+            (".", "a/b", "../.."),
+            ("c/d", "a", "../c/d"),
+        ] {
+            assert_eq!(text(&route(path.as_ref(), folder.as_ref())), expected);
+        }
+    }
 
     #[test]
     fn dots_are_resolved_where_the_text_allows() {

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::reported::{FindingId, Reported, Subject};
-use super::result::CheckResult;
 use crate::config::{ConfigError, Severity, from_yaml};
 use crate::yaml::{Lookup, Source};
 
-const VERSION: u32 = 1;
+/// Version 1 is the same without `run`.
+const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -35,98 +35,113 @@ struct StoredFinding {
     detail: String,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     targets: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    run: Option<RunScope>,
 }
 
+/// What a run was given beyond the settings. It decides which later runs may drop the entries that
+/// this one wrote, and has no part in what those entries hide.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct RunScope {
+    /// They start from the baseline's folder.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub paths: BTreeSet<String>,
+    /// The flags that make the objects or the cluster other ones, such as `--values prod.yaml`. A
+    /// later run must have just these.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub variant: BTreeSet<String>,
+    /// The flags that add to what is known, such as `--cluster quotas`. A later run may have more.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub facts: BTreeSet<String>,
+}
+
+#[derive(Default)]
 pub struct Baseline {
-    targets: BTreeSet<String>,
-    accepted: BTreeMap<FindingId, Vec<Accepted>>,
+    pub(super) targets: BTreeSet<String>,
+    entries: BTreeMap<FindingId, Vec<Entry>>,
 }
 
-struct Accepted {
-    severity: Severity,
-    /// If it is empty, the finding is accepted in every target.
-    targets: BTreeSet<String>,
+/// One accepted finding in one target.
+#[derive(Clone)]
+pub(super) struct Entry {
+    pub id: FindingId,
+    pub severity: Severity,
+    /// With none, the finding is accepted in every target.
+    pub target: Option<String>,
+    /// The run that found it. It is not known for an entry from version 1.
+    pub run: Option<RunScope>,
 }
 
 impl Baseline {
     pub fn read(source: &Arc<Source>) -> Result<Self, ConfigError> {
         let (stored, document) = from_yaml::<Stored>(source)?;
-        if stored.version != VERSION {
+        if !(1..=VERSION).contains(&stored.version) {
             let message = format!(
                 "baseline version {} is not known to this release of rolllint, which reads \
-                 version {VERSION}",
+                 versions 1 and {VERSION}",
                 stored.version
             );
             return Err(ConfigError::at(document.root().get("version"), message));
         }
 
-        let mut accepted: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for StoredFinding {
-            rule,
-            severity,
-            object,
-            detail,
-            targets,
-        } in stored.findings
-        {
-            accepted
-                .entry(FindingId {
-                    rule,
-                    object,
-                    detail,
-                })
-                .or_default()
-                .push(Accepted { severity, targets });
-        }
-        Ok(Self {
+        let mut baseline = Self {
             targets: stored.targets,
-            accepted,
-        })
+            entries: BTreeMap::new(),
+        };
+        for finding in stored.findings {
+            let entry = Entry {
+                id: FindingId {
+                    rule: finding.rule,
+                    object: finding.object,
+                    detail: finding.detail,
+                },
+                severity: finding.severity,
+                target: None,
+                run: finding.run,
+            };
+
+            if finding.targets.is_empty() {
+                baseline.add(entry.clone());
+            }
+            for target in finding.targets {
+                baseline.add(Entry {
+                    target: Some(target),
+                    ..entry.clone()
+                });
+            }
+        }
+        Ok(baseline)
     }
 
-    /// The text of a baseline that accepts every finding of a run.
-    pub fn text(result: &CheckResult) -> Result<String, serde_yaml::Error> {
-        // With one target, its name would only tie the baseline to how the path was spelt.
-        let names_targets = result.targets.len() > 1;
-
+    pub fn text(&self) -> Result<String, serde_yaml::Error> {
+        // An entry for every target is written apart from those for some.
         let mut grouped: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();
-        for finding in &result.findings {
-            for (target, id) in finding.ids() {
-                let targets = grouped
-                    .entry((id.without_secrets(), finding.severity))
-                    .or_default();
-                if names_targets && !target.is_empty() {
-                    targets.insert(target.into());
-                }
-            }
+        for entry in self.entries() {
+            grouped
+                .entry((
+                    &entry.id,
+                    entry.severity,
+                    &entry.run,
+                    entry.target.is_some(),
+                ))
+                .or_default()
+                .extend(entry.target.clone());
         }
 
         let mut stored = Stored {
             version: VERSION,
-            targets: BTreeSet::new(),
+            targets: self.targets.clone(),
             findings: Vec::new(),
         };
-        if names_targets {
-            stored.targets.extend(result.targets.iter().cloned());
-        }
-        for (
-            (
-                FindingId {
-                    rule,
-                    object,
-                    detail,
-                },
-                severity,
-            ),
-            targets,
-        ) in grouped
-        {
+        for ((id, severity, run, _), targets) in grouped {
             stored.findings.push(StoredFinding {
-                rule,
+                rule: id.rule.clone(),
                 severity,
-                object,
-                detail,
+                object: id.object.clone(),
+                detail: id.detail.clone(),
                 targets,
+                run: run.clone(),
             });
         }
 
@@ -137,30 +152,56 @@ impl Baseline {
         ))
     }
 
-    /// A finding that has got worse, or has spread to a target that was clean, is new.
-    pub(super) fn accepts(&self, finding: &Reported, current_targets: &[&str]) -> bool {
-        let target = &finding.occurrences[0].target;
-
-        // An entry may hold a secret that this release would not write.
-        [&finding.id, &finding.id.without_secrets()]
-            .into_iter()
-            .filter_map(|id| self.accepted.get(id))
-            .flatten()
-            .any(|accepted| {
-                accepted.severity >= finding.severity
-                    && self.is_for(accepted, target, current_targets)
-            })
+    pub(super) fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.values().flatten()
     }
 
-    fn is_for(&self, accepted: &Accepted, target: &str, current_targets: &[&str]) -> bool {
-        // A target that is new may be one that has gone, under another name.
-        let may_be_renamed = !self.targets.contains(target)
-            && accepted
-                .targets
-                .iter()
-                .any(|old| !current_targets.contains(&old.as_str()));
+    pub(super) fn add(&mut self, entry: Entry) {
+        self.entries
+            .entry(entry.id.clone())
+            .or_default()
+            .push(entry);
+    }
 
-        accepted.targets.is_empty() || accepted.targets.contains(target) || may_be_renamed
+    pub(super) fn accepts(&self, finding: &Reported, current_targets: &[&str]) -> bool {
+        let target = &finding.occurrences[0].target;
+        self.accepting(&finding.id, finding.severity, target, current_targets)
+            .next()
+            .is_some()
+    }
+
+    /// The entries that hide a finding. One that has got worse, or has spread to a target that was
+    /// clean, is new.
+    pub(super) fn accepting(
+        &self,
+        id: &FindingId,
+        severity: Severity,
+        target: &str,
+        current_targets: &[&str],
+    ) -> impl Iterator<Item = &Entry> {
+        // An entry may hold a secret that this release would not write.
+        [
+            self.entries.get(id),
+            self.entries.get(&id.without_secrets()),
+        ]
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(move |entry| {
+            entry.severity >= severity
+                && self.is_for(entry.target.as_deref(), target, current_targets)
+        })
+    }
+
+    fn is_for(&self, accepted_in: Option<&str>, target: &str, current_targets: &[&str]) -> bool {
+        let Some(accepted_in) = accepted_in else {
+            return true;
+        };
+
+        // A target that is new may be one that has gone, under another name.
+        let may_be_renamed =
+            !self.targets.contains(target) && !current_targets.contains(&accepted_in);
+        accepted_in == target || may_be_renamed
     }
 }
 
@@ -172,11 +213,7 @@ mod tests {
     fn an_entry_follows_a_renamed_target_and_does_not_spread() {
         let baseline = Baseline {
             targets: ["dev", "prod"].map(String::from).into(),
-            accepted: BTreeMap::new(),
-        };
-        let accepted = Accepted {
-            severity: Severity::Error,
-            targets: ["dev".into()].into(),
+            ..Baseline::default()
         };
 
         for (target, current, expected) in [
@@ -187,7 +224,7 @@ mod tests {
             ("test", ["dev", "test"], false),
         ] {
             assert_eq!(
-                baseline.is_for(&accepted, target, &current),
+                baseline.is_for(Some("dev"), target, &current),
                 expected,
                 "{target} in {current:?}"
             );

@@ -1,6 +1,7 @@
 //! Runs the simulator and the rules on every target, and keeps what is to be shown.
 
 mod baseline;
+mod baseline_update;
 mod causes;
 mod changed;
 mod changes;
@@ -15,13 +16,16 @@ mod rollouts;
 mod run;
 mod settings;
 mod sieve;
+mod sighting;
 mod sizing;
 mod story;
 mod suppress;
+mod survey;
 mod target;
 mod upgrades;
 
-pub use baseline::Baseline;
+pub use baseline::{Baseline, RunScope};
+pub use baseline_update::{BaselineUpdate, RUNNING_REVISION};
 pub use changes::{Change, Course, Moved, Room, RoomUse};
 pub use coverage::Coverage;
 pub use fixes::{FileSplice, Fix, ObjectField, Obstacle, SpliceKey};
@@ -33,4 +37,5 @@ pub use run::run;
 pub use settings::{LintSettings, SuppressEntry};
 pub use sizing::{Sizing, sizings};
 pub use story::{Gauge, Story, StoryStep};
+pub use survey::Survey;
 pub use upgrades::{DrainReport, UpgradeReport};

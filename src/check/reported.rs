@@ -184,21 +184,25 @@ impl Reported {
 impl FindingId {
     /// The form that is stored. A pipeline's finding is known by its command, token and all.
     pub(super) fn without_secrets(&self) -> Self {
-        let hide = |text: &str| secrets::hide(text).into_owned();
-
         Self {
             rule: self.rule.clone(),
-            object: self.object.as_ref().map(|object| Subject {
-                kind: object.kind.clone(),
-                namespace: object.namespace.as_deref().map(hide),
-                name: hide(&object.name),
-            }),
-            detail: hide(&self.detail),
+            object: self.object.as_ref().map(Subject::without_secrets),
+            detail: secrets::hide(&self.detail).into_owned(),
         }
     }
 }
 
 impl Subject {
+    pub(super) fn without_secrets(&self) -> Self {
+        let hide = |text: &str| secrets::hide(text).into_owned();
+
+        Self {
+            kind: self.kind.clone(),
+            namespace: self.namespace.as_deref().map(hide),
+            name: hide(&self.name),
+        }
+    }
+
     pub(super) fn of(meta: &Meta) -> Self {
         let namespace = if meta.namespace.is_empty() {
             None

@@ -9,6 +9,7 @@ use super::coverage::Coverage;
 use super::fixes::Fix;
 use super::reported::Reported;
 use super::rollouts::RolloutReport;
+use super::sighting::Sighting;
 use super::upgrades::UpgradeReport;
 use crate::config::Severity;
 use crate::gap::Gap;
@@ -29,6 +30,8 @@ pub struct CheckResult {
     pub remarks: Vec<String>,
     pub problems: Vec<Problem>,
     pub coverage: Coverage,
+    /// It is empty unless `LintSettings::lists_objects` is set.
+    pub(super) sightings: Vec<Sighting>,
     /// The findings about room, with those that are not shown.
     pub(super) raised: FxHashSet<FindingKey>,
 }
@@ -43,6 +46,7 @@ impl CheckResult {
         self.upgrades.extend(other.upgrades);
         self.changes.extend(other.changes);
         self.gaps.extend(other.gaps);
+        self.sightings.extend(other.sightings);
         self.raised.extend(other.raised);
         self.problems.extend(other.problems);
         self.coverage.absorb(other.coverage);

@@ -22,6 +22,8 @@ pub struct LintSettings {
     pub remedies: Vec<RemedyKind>,
     pub suppress: Vec<SuppressEntry>,
     pub baseline: Option<Baseline>,
+    /// Whether the result lists each object that was checked, as an update of the baseline needs.
+    pub lists_objects: bool,
     /// What the run was given that some rules need.
     pub given: Vec<RuleInput>,
 

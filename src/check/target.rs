@@ -11,6 +11,7 @@ use super::reported::Reported;
 use super::result::{CheckResult, FindingKey};
 use super::rollouts::{Detail, RolloutReport};
 use super::sieve::Sieve;
+use super::sighting::Sighting;
 use super::suppress::{SuppressionUsage, Suppressions};
 use super::upgrades::UpgradeReport;
 use super::{causes, changes, gaps, remedies};
@@ -247,6 +248,9 @@ impl<'c> TargetCheck<'c> {
         let desired = &context.target.desired;
 
         self.result.coverage = Coverage::of(context, self.loaded);
+        if settings.lists_objects {
+            self.result.sightings = Sighting::all_in(desired, self.loaded);
+        }
         if matches!(detail, Detail::Review | Detail::Figures)
             && self.known.is_none()
             && self.loaded.running.is_some()

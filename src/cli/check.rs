@@ -3,26 +3,22 @@
 use std::path::{Path, PathBuf};
 
 use super::arguments::{Arguments, CheckArguments};
-use super::output::{Exit, Fatal, print, tell, terminal_width};
-use super::{fix, open};
-use crate::check::{Baseline, CheckResult};
+use super::output::{Exit, Fatal, print, terminal_width};
+use super::{baseline, fix, open};
+use crate::check::{CheckResult, Detail, Survey};
 use crate::config::Parsed;
 use crate::files::Files;
 use crate::fix::FixPlan;
-use crate::paths;
 use crate::paths::PathSet;
-use crate::phrase::count;
 use crate::problem::Problem;
-use crate::report::{Colour, Listing, Report, ReportFormat, text};
+use crate::report::{Colour, Listing, Report, ReportFormat};
 use crate::rules::RuleSet;
 use crate::targets::RunningRevision;
-use crate::workspace::{Pass, Unconfigured, Workspace, read_own_file};
-
-const DEFAULT_BASELINE: &str = "rolllint-baseline.yaml";
+use crate::workspace::{Pass, Unconfigured, Workspace};
 
 pub(super) fn run(command: &CheckArguments, arguments: &Arguments) -> Result<Exit, Fatal> {
     let files = Files::default();
-    let workspace = open_workspace(command, arguments, &files)?;
+    let workspace = open_workspace(command.inputs.paths_or_here(), command, arguments, &files)?;
     let changed = if command.changed {
         Some(PathSet::from_iter(&command.inputs.paths))
     } else {
@@ -67,7 +63,13 @@ pub(super) fn run(command: &CheckArguments, arguments: &Arguments) -> Result<Exi
     result.problems.extend(unwritten);
 
     if command.update_baseline && result.problems.is_empty() {
-        update_baseline(&baseline_path(command, &workspace), &result, &files)?;
+        let updater = baseline::Updater {
+            command,
+            arguments,
+            files: &files,
+            survey_of: &|paths| survey_of(paths, command, arguments, &files),
+        };
+        updater.write(workspace, result)?;
         return Ok(Exit::Passed);
     }
 
@@ -117,11 +119,11 @@ pub(super) fn exit_for(
 }
 
 fn open_workspace(
+    given: Vec<PathBuf>,
     command: &CheckArguments,
     arguments: &Arguments,
     files: &Files,
 ) -> Result<Workspace, Fatal> {
-    let given = command.inputs.paths_or_here();
     let (paths, unconfigured) = if command.changed {
         (open::here(), Unconfigured::IsPassedOver)
     } else {
@@ -142,11 +144,37 @@ fn open_workspace(
 
     if command.baseline.is_some() || workspace.config.baseline.is_some() || command.update_baseline
     {
-        let path = baseline_path(command, &workspace);
-        workspace.lint.baseline = read_baseline(&path, command, files)?;
+        let path = baseline::path(command, &workspace);
+        if command.update_baseline {
+            // A file that cannot be updated is refused before any work is done or any fix is made.
+            baseline::read_for_update(&path, files)?;
+            workspace.lint.lists_objects = true;
+        } else {
+            workspace.lint.baseline = Some(baseline::read(&path, files)?);
+        }
         workspace.config.baseline = Some(path);
     }
     Ok(workspace)
+}
+
+/// Repeats the run on other paths, unless some of those cannot be checked.
+fn survey_of(
+    paths: &[PathBuf],
+    command: &CheckArguments,
+    arguments: &Arguments,
+    files: &Files,
+) -> Option<Survey> {
+    // What --from names is the running revision of only the paths that were given with it.
+    if command.inputs.from.is_some() {
+        return None;
+    }
+
+    let workspace = open_workspace(paths.to_vec(), command, arguments, files).ok()?;
+    let result = workspace.check(Pass::last(files, Detail::Verdicts));
+    if !result.problems.is_empty() {
+        return None;
+    }
+    Some(Survey::new(result, workspace.lint))
 }
 
 fn select_rules(command: &CheckArguments, rules: &mut RuleSet) -> Result<(), Fatal> {
@@ -160,51 +188,6 @@ fn select_rules(command: &CheckArguments, rules: &mut RuleSet) -> Result<(), Fat
         rules.select.clone_from(&command.select);
     }
     rules.ignore.extend_from_slice(&command.ignore);
-    Ok(())
-}
-
-fn baseline_path(command: &CheckArguments, workspace: &Workspace) -> PathBuf {
-    let named = command
-        .baseline
-        .as_ref()
-        .or(workspace.config.baseline.as_ref());
-    named
-        .cloned()
-        .unwrap_or_else(|| paths::join(&workspace.lint.config_folder, DEFAULT_BASELINE))
-}
-
-fn read_baseline(
-    path: &Path,
-    command: &CheckArguments,
-    files: &Files,
-) -> Result<Option<Baseline>, Problem> {
-    if command.update_baseline {
-        // One that is about to be replaced is read too, so that a mistyped name cannot destroy some
-        // other file.
-        if files.size(path).is_some_and(|size| size > 0) {
-            read_own_file(path, files, Baseline::read)?;
-        }
-        return Ok(None);
-    }
-
-    if !files.exists(path) {
-        return Err(Problem::new(
-            path,
-            "no such baseline; --update-baseline writes it",
-        ));
-    }
-    read_own_file(path, files, Baseline::read).map(Some)
-}
-
-fn update_baseline(path: &Path, result: &CheckResult, files: &Files) -> Result<(), Problem> {
-    let baseline = Baseline::text(result).map_err(|error| Problem::new(path, error.to_string()))?;
-    save(path, &baseline, files)?;
-
-    tell(&format!(
-        "Wrote {} to {}.\n",
-        count(result.findings.len(), "finding"),
-        text::path(path)
-    ));
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Arguments and commands.
 
 mod arguments;
+mod baseline;
 mod check;
 mod dispatch;
 mod drain;

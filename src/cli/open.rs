@@ -87,7 +87,7 @@ impl InputArguments {
         })
     }
 
-    fn target_options(&self) -> TargetOptions {
+    pub(super) fn target_options(&self) -> TargetOptions {
         TargetOptions {
             namespace: self.namespace.clone(),
             cluster: if_given(&self.cluster).map(Many),

@@ -3,7 +3,8 @@
 use super::context::{NamespaceContext, Repository, TargetContext};
 use super::page::Page;
 use crate::finding::Findings;
-use crate::model::{ClusterObjects, Target};
+use crate::model::{ClusterObjects, Namespace, Target};
+use crate::policy;
 use crate::sim::Upgrade;
 
 pub(super) struct Rule {
@@ -42,6 +43,8 @@ pub enum RuleInput {
     LimitRange,
     /// A namespace that enforces a Pod Security level.
     PodSecurityLevel,
+    /// An admission policy.
+    Policy,
 }
 
 impl RuleInput {
@@ -54,23 +57,36 @@ impl RuleInput {
             Self::NoNodes
         }];
 
-        let namespaces = &cluster.namespaces;
-        if namespaces
-            .iter()
-            .any(|namespace| !namespace.quotas.is_empty())
+        if cluster
+            .objects()
+            .any(|object| policy::is_policy(&object.meta))
         {
+            inputs.push(Self::Policy);
+        }
+        for input in cluster.namespaces.iter().flat_map(Self::in_namespace) {
+            if !inputs.contains(&input) {
+                inputs.push(input);
+            }
+        }
+        inputs
+    }
+
+    pub fn is_namespaced(self) -> bool {
+        matches!(
+            self,
+            Self::Quota | Self::LimitRange | Self::PodSecurityLevel
+        )
+    }
+
+    pub fn in_namespace(namespace: &Namespace) -> Vec<Self> {
+        let mut inputs = Vec::new();
+        if !namespace.quotas.is_empty() {
             inputs.push(Self::Quota);
         }
-        if namespaces
-            .iter()
-            .any(|namespace| !namespace.limit_ranges.is_empty())
-        {
+        if !namespace.limit_ranges.is_empty() {
             inputs.push(Self::LimitRange);
         }
-        if namespaces
-            .iter()
-            .any(|namespace| namespace.pod_security_level().is_some())
-        {
+        if namespace.pod_security_level().is_some() {
             inputs.push(Self::PodSecurityLevel);
         }
         inputs

@@ -4,6 +4,7 @@
 
 mod adoption;
 mod autoscalers;
+mod baselines;
 mod cases;
 mod deploys;
 mod docs;

@@ -63,7 +63,7 @@ mod waits_for_new_node;
 use super::rule::Check::{Namespace, Repository, Target, Upgrade};
 use super::rule::Rule;
 use super::rule::RuleInput::{
-    Change, Drain, Headroom, LimitRange, NoNodes, Nodes, PodSecurityLevel, Quota, Timeout,
+    Change, Drain, Headroom, LimitRange, NoNodes, Nodes, PodSecurityLevel, Policy, Quota, Timeout,
 };
 
 pub const UNUSED_SUPPRESSION: &str = "unused-suppression";
@@ -184,15 +184,18 @@ pub(super) const RULES: &[Rule] = &[
     rule!(
         "policy-not-evaluated",
         &[Target(policy_not_evaluated::check)]
-    ),
+    )
+    .needing(&[Policy]),
     rule!(
         "policy-refuses-object",
         &[Namespace(policy_refuses_object::check)]
-    ),
+    )
+    .needing(&[Policy]),
     rule!(
         "policy-refuses-pod",
         &[Namespace(policy_refuses_pod::check)]
-    ),
+    )
+    .needing(&[Policy]),
     rule!(
         "probe-port-mismatch",
         &[Namespace(probe_port_mismatch::check)]
