@@ -99,7 +99,13 @@ fn assert_keeps(now: &Value, then: &Value, path: &str) {
 #[test]
 fn a_project_with_settings_a_baseline_a_custom_rule_and_suppressions_gets_the_same_report() {
     for release in releases() {
-        for (name, code) in [("check", 1), ("simulate", 0)] {
+        for (name, code) in [("check", 1), ("simulate", 0), ("size", 0), ("drain", 0)] {
+            let stored = release.join(format!("reports/{name}.json"));
+            let interface: Interface = read(&release.join("interface.yaml"));
+            if !interface.commands.contains_key(name) {
+                continue;
+            }
+
             let report = Run::of(&mut command(
                 &release.join("project"),
                 &format!("{name} --format json"),
@@ -107,11 +113,7 @@ fn a_project_with_settings_a_baseline_a_custom_rule_and_suppressions_gets_the_sa
             .report();
 
             assert_eq!(report.code, code);
-            assert_keeps(
-                &report.json,
-                &read(&release.join(format!("reports/{name}.json"))),
-                name,
-            );
+            assert_keeps(&report.json, &read(&stored), name);
         }
     }
 }
@@ -135,9 +137,47 @@ fn a_baseline_of_each_rule_still_hides_its_finding() {
             let report = project.check(&format!("{flags} --baseline rolllint-baseline.yaml"));
             assert_eq!((report.findings(), report.code), (vec![], 0), "{rule}");
 
-            // That example has no quota, so its suppression was wrongly called unused.
-            let expected = if rule == "unused-suppression" { 0 } else { 1 };
+            // That example has no quota, so this release wrongly called its suppression unused.
+            let was_wrong = rule == "unused-suppression" && release.ends_with("dbe34d4");
+            let expected = if was_wrong { 0 } else { 1 };
             assert_eq!(report.json["summary"]["inBaseline"], expected, "{rule}");
         }
+    }
+}
+
+#[test]
+fn an_update_of_a_stored_baseline_keeps_hiding_what_that_hid() {
+    for release in releases() {
+        let project = Project::copy(release.join("project").to_str().unwrap());
+        let hidden = project.check("").json["summary"]["inBaseline"].as_u64();
+        assert!(hidden > Some(0));
+
+        let run = project.run("check --update-baseline --select rollout-paused");
+        assert_eq!(run.code, 0, "{}", run.err);
+        assert_eq!(
+            project.check("").json["summary"]["inBaseline"].as_u64(),
+            hidden
+        );
+    }
+}
+
+/// Each folder has a snapshot, a baseline of what is found with it, and a part of that release's
+/// report: the counts of what it read, and the verdicts.
+#[test]
+fn a_snapshot_opens_whole_and_its_baseline_still_hides_its_findings() {
+    let snapshots: Vec<_> = releases()
+        .iter()
+        .map(|release| release.join("snapshots"))
+        .filter(|folder| folder.exists())
+        .flat_map(|folder| folders(&folder))
+        .collect();
+    assert!(!snapshots.is_empty());
+
+    for folder in snapshots {
+        let report = check(&folder, "--baseline rolllint-baseline.yaml");
+
+        let name = folder.display().to_string();
+        assert_eq!(report.code, 0, "{name}");
+        assert_keeps(&report.json, &read(&folder.join("report.json")), &name);
     }
 }
