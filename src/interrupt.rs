@@ -30,6 +30,16 @@ pub fn hold_off() -> MutexGuard<'static, Leftovers> {
     lock()
 }
 
+/// Makes a write past `ulimit -f` fail as one to a full disk does, where SIGXFSZ would end the
+/// process in the middle of it. Only the threads that start afterwards inherit this.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    {
+        use nix::sys::signal::{SigSet, Signal};
+        _ = SigSet::from(Signal::SIGXFSZ).thread_block();
+    }
+}
+
 fn lock() -> MutexGuard<'static, Leftovers> {
     LEFTOVERS.lock().unwrap_or_else(PoisonError::into_inner)
 }

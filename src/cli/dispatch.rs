@@ -11,6 +11,7 @@ use super::output::{Exit, Fatal, print, tell};
 use super::{check, drain, fetch, init, rules, simulate, size, snapshot};
 use crate::config::ConfigFile;
 use crate::files::Files;
+use crate::interrupt;
 use crate::report::{self, Colour, text};
 use crate::secrets;
 
@@ -22,6 +23,8 @@ pub fn run() -> ExitCode {
     for argument in std::env::args_os() {
         secrets::record_argument(&argument.to_string_lossy());
     }
+
+    interrupt::survive_file_size_limit();
 
     let arguments = Arguments::try_parse_from(with_files_as_paths(std::env::args_os().collect()));
     let arguments = match arguments {

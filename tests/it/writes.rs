@@ -32,7 +32,7 @@ fn run_after(set_up: &str, project: &Project, arguments: &str) -> Run {
 }
 
 /// No file can then hold a byte, as on a full disk.
-const NO_ROOM: &str = "trap '' XFSZ; ulimit -f 0";
+const NO_ROOM: &str = "ulimit -f 0";
 
 fn stuck() -> Project {
     Project::of(&[&quota("1Gi"), &deployment("web", 1, "1Gi")])
@@ -79,7 +79,7 @@ fn a_rendering_that_cannot_be_stored_leaves_nothing_in_the_cache() {
         .write("templates/api.yaml", deployment("api", 0, "1Gi"));
     let before = contents(&project);
 
-    let run = run_after("trap '' XFSZ; ulimit -f 1", &project, "check");
+    let run = run_after("ulimit -f 1", &project, "check");
     assert_has(&run.out, "quota-deadlock");
     assert_eq!(contents(&project), before);
 }
