@@ -157,7 +157,12 @@ impl Updater<'_> {
         if let Some(file) = &workspace.lint.file
             && !is_found_from(file, names.folder)
         {
-            run.facts.insert(names.flag("--config", file));
+            // Named settings may leave out any file. Found ones are those of the checked folder.
+            let flags = match self.arguments.config {
+                Some(_) => &mut run.variant,
+                None => &mut run.facts,
+            };
+            flags.insert(names.flag("--config", file));
         }
         run
     }

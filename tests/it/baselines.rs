@@ -284,6 +284,15 @@ fn an_entry_that_is_kept_loses_its_token_and_still_hides_its_finding() {
 }
 
 #[test]
+fn a_run_with_other_settings_keeps_the_entries_of_the_usual_ones() {
+    let project = two_teams();
+    project.write("narrow.yaml", "exclude: [beta]");
+    update(&project, "");
+
+    assert!(update(&project, "--config narrow.yaml").contains(&BETA.into()));
+}
+
+#[test]
 fn a_piped_rendering_keeps_the_entries_of_another() {
     let project = Project::new();
     let pipe = |manifests: String| {
