@@ -181,3 +181,28 @@ fn a_snapshot_opens_whole_and_its_baseline_still_hides_its_findings() {
         assert_keeps(&report.json, &read(&folder.join("report.json")), &name);
     }
 }
+
+#[test]
+#[cfg(not(feature = "test-tools"))]
+fn the_binary_has_no_test_tool() {
+    let project = Project::new();
+    assert_has(&project.run("judge").err, "unrecognized subcommand");
+    assert_has(
+        &project.run("check --stop-after-reading").err,
+        "unexpected argument",
+    );
+}
+
+/// Only such a program is loaded at a random address. `cargo test --release` holds a release to it.
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn the_binary_is_position_independent() {
+    use std::io::Read;
+
+    const ET_DYN: u16 = 3;
+
+    let mut header = [0; 18];
+    let mut binary = std::fs::File::open(env!("CARGO_BIN_EXE_rolllint")).unwrap();
+    binary.read_exact(&mut header).unwrap();
+    assert_eq!(u16::from_ne_bytes([header[16], header[17]]), ET_DYN);
+}
