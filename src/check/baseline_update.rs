@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::baseline::{Baseline, Entry, RunScope};
-use super::survey::Survey;
+use super::observations::Observations;
 use crate::files::Files;
 use crate::paths;
 
@@ -13,7 +13,7 @@ use crate::paths;
 pub const RUNNING_REVISION: &str = "--from";
 
 pub struct BaselineUpdate<'u> {
-    pub survey: &'u Survey,
+    pub observed: &'u Observations,
     pub run: RunScope,
     /// The facts that the settings give, named as the flags that mirror them.
     pub configured_facts: BTreeSet<String>,
@@ -23,7 +23,7 @@ pub struct BaselineUpdate<'u> {
     pub project: &'u Path,
     pub files: &'u Files,
     /// Repeats the run on other paths. It gives `None` if some of those cannot be checked.
-    pub survey_of: &'u dyn Fn(&[PathBuf]) -> Option<Survey>,
+    pub observe: &'u dyn Fn(&[PathBuf]) -> Option<Observations>,
 }
 
 pub struct UpdatedBaseline {
@@ -33,7 +33,7 @@ pub struct UpdatedBaseline {
 }
 
 /// The runs over the paths of earlier entries, each of which is made once at most.
-type WiderRuns = BTreeMap<Vec<PathBuf>, Option<Survey>>;
+type WiderRuns = BTreeMap<Vec<PathBuf>, Option<Observations>>;
 
 impl BaselineUpdate<'_> {
     pub fn apply_to(&self, old: &Baseline) -> UpdatedBaseline {
@@ -50,7 +50,7 @@ impl BaselineUpdate<'_> {
             if self.replaces(&entry, &mut wider_runs) {
                 continue;
             }
-            if self.survey.severity_of(&entry).is_none() {
+            if self.observed.severity_of(&entry).is_none() {
                 not_looked_at.insert(entry.id.clone());
             }
             baseline.add(entry);
@@ -62,7 +62,7 @@ impl BaselineUpdate<'_> {
         // With one target, its name would only tie the baseline to how the path was spelt. But a
         // run on one of several must not accept its findings for the others.
         let is_one_of_several = !old.targets.is_empty() && !self.covers(&[self.project.into()]);
-        let names_targets = self.survey.targets.len() > 1 || is_one_of_several;
+        let names_targets = self.observed.targets.len() > 1 || is_one_of_several;
         if is_one_of_several {
             baseline.targets.clone_from(&old.targets);
         }
@@ -73,8 +73,10 @@ impl BaselineUpdate<'_> {
             }
             baseline.add(entry);
         }
-        if self.survey.targets.len() > 1 {
-            baseline.targets.extend(self.survey.targets.iter().cloned());
+        if self.observed.targets.len() > 1 {
+            baseline
+                .targets
+                .extend(self.observed.targets.iter().cloned());
         }
 
         UpdatedBaseline {
@@ -91,9 +93,9 @@ impl BaselineUpdate<'_> {
 
         let entry_paths = self.paths_of(entry);
         if self.covers(&entry_paths) {
-            return self.survey.could_find(entry);
+            return self.observed.could_find(entry);
         }
-        if !self.overlaps(&entry_paths) || self.survey.severity_of(entry).is_some() {
+        if !self.overlaps(&entry_paths) || self.observed.severity_of(entry).is_some() {
             return false;
         }
 
@@ -101,20 +103,21 @@ impl BaselineUpdate<'_> {
         // folder, so the run that found it decides.
         let wider = wider_runs
             .entry(entry_paths)
-            .or_insert_with_key(|entry_paths| (self.survey_of)(entry_paths));
+            .or_insert_with_key(|entry_paths| (self.observe)(entry_paths));
         let Some(wider) = wider else {
             return false;
         };
         let is_cured = wider.could_find(entry) && wider.severity_of(entry).is_none();
-        is_cured && (self.survey.has_object_as_in(wider, entry) || self.survey.has_all_of(wider))
+        is_cured
+            && (self.observed.has_object_as_in(wider, entry) || self.observed.has_all_of(wider))
     }
 
     /// The run's findings, but for those that an entry of a wider run stands for already.
     fn new_entries(&self, kept: &Baseline) -> Vec<Entry> {
-        let targets: Vec<_> = self.survey.targets.iter().map(String::as_str).collect();
+        let targets: Vec<_> = self.observed.targets.iter().map(String::as_str).collect();
 
         let mut entries = Vec::new();
-        for (id, occurrences) in &self.survey.findings {
+        for (id, occurrences) in &self.observed.findings {
             for found in occurrences {
                 let is_there = kept
                     .accepting(id, found.severity, &found.target, &targets)
@@ -138,7 +141,7 @@ impl BaselineUpdate<'_> {
         let Some(run) = &entry.run else {
             return self.run.variant.is_empty();
         };
-        if run.facts.contains(RUNNING_REVISION) && self.survey.lacks_running_revision {
+        if run.facts.contains(RUNNING_REVISION) && self.observed.lacks_running_revision {
             return false;
         }
 
@@ -155,7 +158,7 @@ impl BaselineUpdate<'_> {
             Some(run) => run.variant == self.run.variant && run.facts == self.run.facts,
             None => self.run.variant.is_empty() && self.run.facts.is_empty(),
         };
-        has_same_flags && holds_all(&self.paths_of(entry), self.survey.paths())
+        has_same_flags && holds_all(&self.paths_of(entry), self.observed.paths())
     }
 
     fn paths_of(&self, entry: &Entry) -> Vec<PathBuf> {
@@ -176,11 +179,11 @@ impl BaselineUpdate<'_> {
     }
 
     fn covers(&self, others: &[PathBuf]) -> bool {
-        holds_all(self.survey.paths(), others)
+        holds_all(self.observed.paths(), others)
     }
 
     fn overlaps(&self, others: &[PathBuf]) -> bool {
-        self.survey.paths().iter().any(|own| {
+        self.observed.paths().iter().any(|own| {
             others
                 .iter()
                 .any(|other| paths::is_within(own, other) || paths::is_within(other, own))

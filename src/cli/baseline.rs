@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::arguments::{Arguments, CheckArguments};
 use super::output::tell;
-use crate::check::{Baseline, BaselineUpdate, CheckResult, RUNNING_REVISION, RunScope, Survey};
+use crate::check::{
+    Baseline, BaselineUpdate, CheckResult, Observations, RUNNING_REVISION, RunScope,
+};
 use crate::config::{FILE_NAME, TargetOptions};
 use crate::files::Files;
 use crate::paths::{self, PathSet};
@@ -49,7 +51,7 @@ pub(super) struct Updater<'u> {
     pub arguments: &'u Arguments,
     pub files: &'u Files,
     /// Repeats the run on other paths.
-    pub survey_of: &'u dyn Fn(&[PathBuf]) -> Option<Survey>,
+    pub observe: &'u dyn Fn(&[PathBuf]) -> Option<Observations>,
 }
 
 impl Updater<'_> {
@@ -67,13 +69,13 @@ impl Updater<'_> {
         let written = count(result.findings.len(), "finding");
 
         let updated = BaselineUpdate {
-            survey: &Survey::new(result, workspace.lint),
+            observed: &Observations::new(result, workspace.lint),
             run,
             configured_facts,
             folder: &folder,
             project: &project,
             files: self.files,
-            survey_of: self.survey_of,
+            observe: self.observe,
         }
         .apply_to(&read_for_update(&path, self.files)?);
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::arguments::{Arguments, CheckArguments};
 use super::output::{Exit, Fatal, print, terminal_width};
 use super::{baseline, fix, open};
-use crate::check::{CheckResult, Detail, Survey};
+use crate::check::{CheckResult, Detail, Observations};
 use crate::config::Parsed;
 use crate::files::Files;
 use crate::fix::FixPlan;
@@ -67,7 +67,7 @@ pub(super) fn run(command: &CheckArguments, arguments: &Arguments) -> Result<Exi
             command,
             arguments,
             files: &files,
-            survey_of: &|paths| survey_of(paths, command, arguments, &files),
+            observe: &|paths| observe(paths, command, arguments, &files),
         };
         updater.write(workspace, result)?;
         return Ok(Exit::Passed);
@@ -158,12 +158,12 @@ fn open_workspace(
 }
 
 /// Repeats the run on other paths, unless some of those cannot be checked.
-fn survey_of(
+fn observe(
     paths: &[PathBuf],
     command: &CheckArguments,
     arguments: &Arguments,
     files: &Files,
-) -> Option<Survey> {
+) -> Option<Observations> {
     // What --from names is the running revision of only the paths that were given with it.
     if command.inputs.from.is_some() {
         return None;
@@ -174,7 +174,7 @@ fn survey_of(
     if !result.problems.is_empty() {
         return None;
     }
-    Some(Survey::new(result, workspace.lint))
+    Some(Observations::new(result, workspace.lint))
 }
 
 fn select_rules(command: &CheckArguments, rules: &mut RuleSet) -> Result<(), Fatal> {

@@ -16,7 +16,7 @@ use crate::rules::{RuleInput, UNUSED_SUPPRESSION};
 
 /// The result of a run with `LintSettings::lists_objects`. Findings and objects are known in it as
 /// they are stored, without secrets.
-pub struct Survey {
+pub struct Observations {
     settings: LintSettings,
     pub(super) targets: BTreeSet<String>,
     pub(super) findings: BTreeMap<FindingId, Vec<Found>>,
@@ -33,7 +33,7 @@ pub(super) struct Found {
     pub target: String,
 }
 
-impl Survey {
+impl Observations {
     pub fn new(result: CheckResult, settings: LintSettings) -> Self {
         let mut findings: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for finding in &result.findings {
