@@ -237,11 +237,18 @@ fn no_secret_that_a_chart_is_given_leaves() {
         &run_everything(&project, "--set db.password=madeUp7wordC"),
         "`***` is not a value",
     );
+    assert_ne!(contents_below(&project.path().join("cache")).len(), 0);
+
+    // A placeholder for the password would hide that error, so the chart has no target yet.
+    assert!(!project.read("repo/rolllint.yaml").contains("targets:"));
+
+    write_chart(&project, "");
+    std::fs::remove_file(project.path().join("repo/rolllint.yaml")).unwrap();
+    project.run("init repo");
     assert_has(
         &project.read("repo/rolllint.yaml"),
         r#"["db.password=<omitted>","replicas=2"]"#,
     );
-    assert_ne!(contents_below(&project.path().join("cache")).len(), 0);
 }
 
 #[test]
