@@ -43,6 +43,12 @@ pub(super) fn run(command: &CheckArguments, arguments: &Arguments) -> Result<Exi
         ..Pass::last(&files, detail)
     };
 
+    #[cfg(feature = "test-tools")]
+    if command.stop_after_reading {
+        std::mem::forget(workspace.load(pass));
+        return Ok(Exit::Passed);
+    }
+
     let mut plan = FixPlan::default();
     if command.fix || command.diff {
         plan = workspace.plan_fixes(pass, command.allowed_fixes());
