@@ -159,7 +159,7 @@ impl<'l> Locator<'l> {
 
         let moved = edit.moved_to(twin_of(edit.at, &traced)?);
         if traced.takes_only_text {
-            PlacedEdit::new(&moved.as_text())
+            PlacedEdit::new(&moved.into_text())
         } else {
             PlacedEdit::new(&moved)
         }

@@ -77,7 +77,7 @@ impl<'a> Edit<'a> {
     }
 
     /// The same edit, for a place that takes only strings, as a ConfigMap's data does.
-    pub fn as_text(self) -> Self {
+    pub fn into_text(self) -> Self {
         let text = match &self.kind {
             EditKind::Replace(EditValue::Number(number)) => number.to_string(),
             EditKind::Replace(EditValue::Quantity(quantity)) => quantity.clone(),
