@@ -79,7 +79,11 @@ impl Example {
 }
 
 fn inventory(documents: &[Document]) -> Inventory<'_> {
-    Inventory::read(&Vec::from_iter(documents), &[], None)
+    Inventory::read(
+        &Vec::from_iter(documents.iter().map(crate::model::Manifest::plain)),
+        &[],
+        None,
+    )
 }
 
 pub fn object(api_version: &str, kind: &str, name: &str, body: &str) -> String {

@@ -58,19 +58,30 @@ pub fn admit<'a>(request: &AdmissionRequest<'a>) -> Option<AdmittedPod<'a>> {
         pod.refusal = VALIDATIONS
             .iter()
             .filter_map(|validate| validate(&pod, request))
-            .find(|refusal| !runs_before(workload, refusal));
+            .find(|refusal| !runs_before(request, refusal));
     }
     Some(pod)
 }
 
 /// A hook of the first install runs before the release's own quota or LimitRange exists.
-fn runs_before(workload: &Workload, refusal: &Refusal) -> bool {
+fn runs_before(request: &AdmissionRequest, refusal: &Refusal) -> bool {
+    let workload = request.workload;
     let policy = match refusal {
-        Refusal::Unspecified { quota, .. } => quota.meta.yaml,
-        Refusal::LimitRange(violation) => violation.allowed.at.document().root(),
-        _ => return false,
+        Refusal::Unspecified { quota, .. } => Some(&quota.meta),
+        Refusal::LimitRange(violation) => {
+            let mut ranges = request
+                .namespace
+                .limit_ranges
+                .iter()
+                .map(|range| &range.meta);
+            ranges.find(|range| violation.allowed.at.is_in(range.yaml.document()))
+        }
+        _ => None,
     };
-    let hook = workload.meta.yaml;
+    let Some(policy) = policy else {
+        return false;
+    };
+    let hook = workload.meta;
 
     workload.presence == Presence::NotInRollout
         && hooks::is_same_deploy(hook, policy)

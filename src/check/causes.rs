@@ -12,7 +12,12 @@ use crate::limits;
 use crate::remedy::{Prover, common_remedy};
 
 /// `findings` are those that are `reported`, in the same order.
-pub(super) fn link<'a>(reported: &mut [Reported], findings: &[&Finding<'a>], prover: &Prover<'a>) {
+pub(super) fn link<'a>(
+    reported: &mut [Reported],
+    findings: &[&Finding<'a>],
+    prover: &Prover<'a>,
+    target: &str,
+) {
     let mut positions: BTreeMap<Cause, Vec<usize>> = BTreeMap::new();
     for (position, finding) in findings.iter().enumerate() {
         if let Some(cause) = finding.cause
@@ -35,7 +40,7 @@ pub(super) fn link<'a>(reported: &mut [Reported], findings: &[&Finding<'a>], pro
         .par_iter()
         .map(|(&cause, members)| {
             let members: Vec<_> = members.iter().map(|&position| findings[position]).collect();
-            common_cause(cause, &members, prover).map(Arc::new)
+            common_cause(cause, &members, prover, target).map(Arc::new)
         })
         .collect();
     for (members, cause) in positions.values().zip(causes) {
@@ -49,6 +54,7 @@ fn common_cause<'a>(
     cause: Cause<'a>,
     members: &[&Finding<'a>],
     prover: &Prover<'a>,
+    target: &str,
 ) -> Option<CommonCause> {
     let remedy = match cause {
         Cause::Missing { .. }
@@ -61,6 +67,7 @@ fn common_cause<'a>(
         _ => Some(Fix::advice(common_remedy(cause, members, prover)?)),
     };
     Some(CommonCause {
+        target: target.into(),
         name: cause.to_string(),
         remedy,
     })

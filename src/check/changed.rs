@@ -1,7 +1,5 @@
 //! Whether a commit's files have a part in a finding.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashSet;
 
 use super::reported::Reported;
@@ -57,7 +55,7 @@ impl<'c, 'a> Touched<'c, 'a> {
             .chain(&loaded.cluster)
         {
             let is_declared_anew = file.declared_by.iter().map(Excerpt::value).any(|object| {
-                reached.contains(&place_of(object))
+                reached.contains(&object)
                     || (object.source().origin == Origin::File
                         && changed.contains(&object.source().path))
             });
@@ -76,14 +74,14 @@ impl<'c, 'a> Touched<'c, 'a> {
                         .iter()
                         .any(|influence| influence.reaches(header.kind, header.name))
                 {
-                    reached.insert(place_of(header.yaml));
+                    reached.insert(header.yaml);
                 }
             }
         }
 
         for object in desired
             .objects()
-            .filter(|object| reached.contains(&place_of(object.meta.yaml)))
+            .filter(|object| reached.contains(&object.meta.yaml))
         {
             touched.add(object);
         }
@@ -142,9 +140,4 @@ fn influences(file: &ManifestFile, changed: &PathSet, files: &Files) -> Vec<Infl
         .filter(|input| changed.contains(input))
         .map(|input| provenance.influence_of(input, &file.documents, files))
         .collect()
-}
-
-/// What a value has in common with a copy of it.
-fn place_of(value: YamlNode) -> (usize, usize) {
-    (Arc::as_ptr(value.source()).addr(), value.span().start)
 }

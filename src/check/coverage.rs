@@ -47,7 +47,7 @@ impl Definition {
             meta.yaml.span().start,
             meta.name,
             rendered_for,
-            source.applier.as_ref().map(|applier| &applier.name),
+            meta.applier.map(|applier| &applier.name),
         )))
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::applier::Applier;
 use crate::finding::Safety;
 use crate::model::Header;
 use crate::remedy::Remedy;
@@ -108,12 +109,12 @@ impl FileSplice {
 }
 
 impl ObjectField {
-    pub fn new(target: &str, object: YamlNode, pointer: String) -> Self {
+    pub fn new(target: &str, object: YamlNode, applier: Option<&Applier>, pointer: String) -> Self {
         let kind = object.str("kind");
         Self {
             target: target.into(),
             kind: kind.into(),
-            namespace: Header::namespace_of(object, kind)
+            namespace: Header::namespace_of(object, kind, applier)
                 .unwrap_or_default()
                 .into(),
             name: object.get("metadata").str("name").into(),

@@ -94,7 +94,10 @@ fn fields<'a>(
         // Where aliases repeat a value, a slip is one in each place, but a cure is for only one.
         if remedy.safety == Safety::Safe || edit.occurrences_in(owner.yaml) == 1 {
             let pointers = edit.fields_in(owner.yaml).into_iter();
-            fields.extend(pointers.map(|pointer| ObjectField::new(target, owner.yaml, pointer)));
+            fields.extend(
+                pointers
+                    .map(|pointer| ObjectField::new(target, owner.yaml, owner.applier, pointer)),
+            );
         }
     }
     fields

@@ -67,6 +67,7 @@ pub struct Mark {
 /// What some findings of one target have in common.
 #[derive(Debug)]
 pub struct CommonCause {
+    pub target: String,
     pub name: String,
     /// It is `None` if they all have the same help.
     pub remedy: Option<Fix>,

@@ -24,7 +24,7 @@ use crate::progress::Progress;
 use crate::remedy::{Prover, UpgradeProver};
 use crate::rules::{Repository, TargetContext};
 use crate::sim::{Replacement, UpgradePlan};
-use crate::targets::{LoadedTarget, Locator, documents, watches};
+use crate::targets::{LoadedTarget, Locator, manifests, watches};
 use crate::yaml::YamlNode;
 use crate::{limits, sim};
 
@@ -69,12 +69,12 @@ impl<'c> TargetCheck<'c> {
         let loaded = self.loaded;
         let settings = &loaded.settings;
 
-        let known = documents(&loaded.cluster);
+        let known = manifests(&loaded.cluster);
         let read =
-            |documents: Vec<_>| Inventory::read(&documents, &known, settings.namespace.as_deref());
-        let mut desired = read(documents(&loaded.files));
+            |manifests: Vec<_>| Inventory::read(&manifests, &known, settings.namespace.as_deref());
+        let mut desired = read(manifests(&loaded.files));
         let running = loaded
-            .running_documents()
+            .running_manifests()
             .or(desired
                 .replaces_live_workloads()
                 .then(Vec::new)
@@ -346,7 +346,12 @@ impl<'c> TargetCheck<'c> {
                 self.options,
             );
             if detail >= Detail::Review {
-                causes::link(&mut self.result.findings, &shown, &prover);
+                causes::link(
+                    &mut self.result.findings,
+                    &shown,
+                    &prover,
+                    &self.loaded.name,
+                );
             }
         }
         suppressions.into_usage()
@@ -366,9 +371,8 @@ fn least_replicas<'a>(object: &Object<'a>) -> Option<(u32, YamlNode<'a>)> {
 /// What stands for an operator's pods has only their size and number, so nothing else can be said
 /// of it.
 fn is_about_a_stand_in(finding: &Finding) -> bool {
-    let applier = finding
+    finding
         .object
-        .and_then(|meta| meta.yaml.source().applier.as_ref());
-    applier.is_some_and(|applier| applier.tool == DeployTool::Operator)
+        .is_some_and(|meta| meta.is_applied_by(DeployTool::Operator))
         && finding.remedy_hint.is_none()
 }

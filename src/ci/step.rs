@@ -14,7 +14,7 @@ pub(super) struct Job {
 }
 
 /// One command that matters to a deploy.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct DeployStep {
     pub action: Action,
     /// Its first line, in the pipeline's file.

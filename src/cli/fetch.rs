@@ -80,6 +80,9 @@ pub(super) fn run(command: &FetchArguments, arguments: &Arguments) -> Result<Exi
 
 /// What a check would look for in the cache, and that is not there or may have moved on.
 fn wanted(workspace: &Workspace, tried: &BTreeSet<Remote>, files: &Files) -> Vec<Remote> {
+    // The last round may have replaced files in the cache.
+    files.forget_all();
+
     let asked = workspace.remotes(files).into_iter();
     asked
         .filter(|(remote, is_there)| !tried.contains(remote) && (!is_there || remote.may_move()))

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::model::Header;
-use crate::yaml::{Document, Excerpt, Lookup, Origin, Source};
+use crate::yaml::{Excerpt, Lookup, Origin, Source};
 
 struct Entry {
     namespace: Option<String>,
@@ -21,7 +21,7 @@ pub struct Catalog<'c> {
 }
 
 impl Catalog<'_> {
-    pub fn add(&mut self, document: &Document) {
+    pub fn add<'h>(&mut self, headers: impl Iterator<Item = Header<'h>>) {
         let is_wanted = |header: &Header| {
             matches!(header.kind, "ConfigMap" | "Secret")
                 || matches!(
@@ -29,20 +29,11 @@ impl Catalog<'_> {
                     "source.toolkit.fluxcd.io" | "source.extensions.fluxcd.io"
                 )
         };
-        if !Header::all_in(document).iter().any(is_wanted) {
-            return;
-        }
-        let Some(root) = Excerpt::copy_of(document.root()) else {
-            return;
-        };
 
-        for header in Header::all_in(root.value().document())
-            .into_iter()
-            .filter(is_wanted)
-        {
+        for header in headers.filter(is_wanted) {
             let entry = Entry {
                 namespace: header.namespace.map(String::from),
-                object: root.part(header.yaml),
+                object: Excerpt::of(header.yaml),
             };
             self.entries
                 .entry((header.kind.into(), header.name.into()))
@@ -97,7 +88,7 @@ pub(super) fn data_of(object: &Excerpt) -> Vec<(String, Option<Excerpt>)> {
             let text = if root.str("kind") == "Secret" && field == "data" {
                 decoded(object, value.text())
             } else {
-                Some(object.part(value))
+                Some(Excerpt::of(value))
             };
             data.push((
                 key.text().to_owned(),

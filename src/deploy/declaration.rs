@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::catalog::Catalog;
+use crate::applier::ApplierName;
 use crate::config::{ClusterOptions, TargetSettings};
 use crate::render::RenderContext;
 use crate::yaml::{Excerpt, Lookup, YamlNode};
@@ -29,17 +30,8 @@ impl Declaration {
         self.object.value().get("spec")
     }
 
-    /// As reports give it, such as `HelmRelease shop/web`.
-    pub fn title(&self) -> String {
-        self.title_of(&self.namespace, self.name())
-    }
-
-    /// The title of another object of its kind.
-    pub(super) fn title_of(&self, namespace: &str, name: &str) -> String {
-        match namespace {
-            "" => format!("{} {name}", self.kind()),
-            namespace => format!("{} {namespace}/{name}", self.kind()),
-        }
+    pub fn applier_name(&self) -> ApplierName {
+        ApplierName::object(self.kind(), &self.namespace, self.name())
     }
 
     /// The namespace that a reference in it leads to.

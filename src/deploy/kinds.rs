@@ -5,6 +5,7 @@ use memchr::memmem;
 use super::declaration::{Declaration, DeployContext};
 use super::unit::Deployed;
 use super::{argo, flux};
+use crate::applier::ApplierName;
 use crate::model::{Header, live};
 use crate::yaml::{Lookup, YamlNode};
 
@@ -48,12 +49,16 @@ impl Deployer {
         }
     }
 
-    /// The titles of the declarations that must have finished first.
-    pub fn dependencies(self, declaration: &Declaration) -> Vec<String> {
+    /// The declarations that must have finished first.
+    pub fn dependencies(self, declaration: &Declaration) -> Vec<ApplierName> {
         let entries = declaration.spec().get("dependsOn").items();
         entries
             .map(|entry| {
-                declaration.title_of(declaration.namespace_in(Some(entry)), entry.str("name"))
+                ApplierName::object(
+                    declaration.kind(),
+                    declaration.namespace_in(Some(entry)),
+                    entry.str("name"),
+                )
             })
             .collect()
     }

@@ -8,17 +8,17 @@ use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
+use super::kept::Kept;
 use super::links::LinkWalk;
 use crate::problem::Problem;
-use crate::yaml::{self, Document, Origin, Source};
+use crate::yaml::{Document, Origin, Source, SyntaxError};
 use crate::{limits, paths, secrets};
-
-/// The text that stands in for each edited file, by its canonical path.
-type Edits = BTreeMap<PathBuf, String>;
 
 #[derive(Clone, Default)]
 pub struct Files {
-    edits: Edits,
+    /// The text that stands in for each edited file, by its canonical path.
+    edits: BTreeMap<PathBuf, String>,
+    kept: Arc<Kept>,
     /// A stream can be read only once.
     standard_input: Arc<OnceLock<Result<Arc<Source>, Problem>>>,
 }
@@ -35,6 +35,7 @@ impl Files {
         !self.edits.is_empty()
     }
 
+    /// A file is read once, so that all its users have one text with one id.
     pub fn read(&self, path: &Path) -> Result<Arc<Source>, Problem> {
         if paths::is_standard_input(path) {
             return self.standard_input.get_or_init(read_standard_input).clone();
@@ -42,9 +43,36 @@ impl Files {
         if let Some(text) = self.edit_of(path) {
             return Ok(Source::new(path, text.to_owned(), Origin::File));
         }
+        if let Some(source) = self.kept.source(path) {
+            return Ok(source);
+        }
 
         let bytes = read_unedited(path).map_err(|error| Problem::unreadable(path, error))?;
-        Ok(admit(path, &bytes, Origin::File))
+        Ok(self.kept.keep(admit(path, &bytes, Origin::File)))
+    }
+
+    /// Every document of a file that `read` gave. A file is parsed once.
+    pub fn parse(&self, source: &Arc<Source>) -> Vec<Result<Document, SyntaxError>> {
+        self.kept.parse(source)
+    }
+
+    /// The documents of a file that parse, for a caller that leaves it to another to report the
+    /// rest.
+    pub fn documents(&self, path: &Path) -> Vec<Document> {
+        match self.read(path) {
+            Ok(source) => self.parse(&source).into_iter().flatten().collect(),
+            Err(_) => Vec::new(),
+        }
+    }
+
+    /// Frees the text of a file that turned out to be another tool's.
+    pub fn forget(&self, path: &Path) {
+        self.kept.forget(path);
+    }
+
+    /// Has every file read anew, after something has written to the disk.
+    pub fn forget_all(&self) {
+        self.kept.forget_all();
     }
 
     /// A file or standard input, of any size, with the time of its last change.
@@ -76,7 +104,7 @@ impl Files {
 
     /// For the files of other tools, which report their own syntax errors.
     pub fn first_document(&self, path: &Path) -> Option<Document> {
-        yaml::parse_first(&self.read(path).ok()?)
+        self.parse(&self.read(path).ok()?).into_iter().next()?.ok()
     }
 
     pub(super) fn edit_of(&self, path: &Path) -> Option<&str> {

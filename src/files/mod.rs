@@ -4,6 +4,7 @@
 
 mod cache;
 mod disk;
+mod kept;
 mod links;
 mod repository;
 mod scratch;

@@ -34,6 +34,7 @@ impl Files {
         if UTF_8.decode(&bytes).0 != original {
             return Err(io::Error::other("it changed after it was read"));
         }
+        self.forget_all();
         replace(path, &encode_like(&bytes, text))
     }
 

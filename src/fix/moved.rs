@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::applier::DeployTool;
+use crate::applier::{ApplierName, DeployTool};
 use crate::check::ObjectField;
 use crate::deploy::Deployer;
 use crate::model::Header;
 use crate::targets::{LoadedInput, LoadedTarget, ManifestFile};
-use crate::yaml::{self, Lookup, SourceId, YamlNode};
+use crate::yaml::{self, Excerpt, Lookup, YamlNode};
 
 /// A field that has another value after some edits.
 pub(super) struct Move<'i> {
@@ -48,7 +48,7 @@ pub(super) fn between<'i>(before: &'i LoadedInput, after: &LoadedInput) -> Optio
             let is_incidental = is_stand_in(home) || carriers.include(&old, old_target);
             for pointer in yaml::differences(old.yaml, new.yaml) {
                 moves.push(Move {
-                    field: ObjectField::new(&old_target.name, old.yaml, pointer),
+                    field: ObjectField::new(&old_target.name, old.yaml, old.applier, pointer),
                     home,
                     is_incidental,
                 });
@@ -74,9 +74,9 @@ type Placed<'i> = (&'i ManifestFile, Header<'i>);
 
 /// The objects of those files of a target whose text the other target does not have.
 fn objects_not_in<'i>(target: &'i LoadedTarget, other: &LoadedTarget) -> Vec<Placed<'i>> {
-    fn content(file: &ManifestFile) -> (&str, Option<&str>) {
-        let applier = file.source.applier.as_ref();
-        (&file.source.text, applier.map(|applier| &*applier.name))
+    fn content(file: &ManifestFile) -> (&str, Option<&ApplierName>) {
+        let applier = file.applier.as_ref();
+        (&file.source.text, applier.map(|applier| &applier.name))
     }
 
     let mut unchanged: FxHashMap<_, usize> = FxHashMap::default();
@@ -127,28 +127,24 @@ fn paired<'i, 'n>(
 }
 
 fn is_stand_in(file: &ManifestFile) -> bool {
-    let applier = file.source.applier.as_ref();
+    let applier = file.applier.as_ref();
     applier.is_some_and(|applier| applier.tool == DeployTool::Operator)
 }
 
 /// The declarations that were rendered, and the objects that gave them values.
-struct Carriers(FxHashSet<(SourceId, usize)>);
+struct Carriers<'i>(FxHashSet<YamlNode<'i>>);
 
-impl Carriers {
-    fn of(input: &LoadedInput) -> Self {
+impl<'i> Carriers<'i> {
+    fn of(input: &'i LoadedInput) -> Self {
         let files = input.targets.iter().flat_map(files_of);
         let objects = files.flat_map(|file| &file.declared_by);
-        Self(objects.map(|object| Self::key(object.value())).collect())
-    }
-
-    fn key(object: YamlNode) -> (SourceId, usize) {
-        (object.source().id, object.span().start)
+        Self(objects.map(Excerpt::value).collect())
     }
 
     /// Whether all that an object hands on was rendered. That is not so for a ConfigMap of values
     /// that a release with an unfetched chart names too.
-    fn include(&self, object: &Header, target: &LoadedTarget) -> bool {
-        if !self.0.contains(&Self::key(object.yaml)) {
+    fn include(&self, object: &Header<'i>, target: &'i LoadedTarget) -> bool {
+        if !self.0.contains(&object.yaml) {
             return false;
         }
 
@@ -157,6 +153,6 @@ impl Carriers {
         files_of(target)
             .flat_map(ManifestFile::headers)
             .filter(|other| Deployer::of(other).is_some() && other.yaml.find(&names_it).is_some())
-            .all(|declaration| self.0.contains(&Self::key(declaration.yaml)))
+            .all(|declaration| self.0.contains(&declaration.yaml))
     }
 }

@@ -82,7 +82,7 @@ impl<'t> Trials<'t> {
     }
 
     fn moves_in_plain_file(&self, path: &Path, rewrite: &Rewrite) -> Option<Vec<Move<'t>>> {
-        let old = yaml::parse_valid(&rewrite.original);
+        let old = self.project.files().documents(&rewrite.original.path);
         let new = yaml::parse_valid(&rewrite.original.with_text(rewrite.text.clone()));
         if old.len() != new.len() {
             return None;
@@ -113,7 +113,12 @@ impl<'t> Trials<'t> {
                     .flatten()
                 {
                     moves.push(Move {
-                        field: ObjectField::new(&target.name, header.yaml, pointer.clone()),
+                        field: ObjectField::new(
+                            &target.name,
+                            header.yaml,
+                            header.applier,
+                            pointer.clone(),
+                        ),
                         home,
                         is_incidental: false,
                     });

@@ -9,7 +9,7 @@ use crate::paths::{self, PathSet};
 use crate::render::helm::CHART_FILE;
 use crate::render::kustomize;
 use crate::store::Worktree;
-use crate::yaml::{self, Lookup};
+use crate::yaml::Lookup;
 
 pub(super) struct Writable<'p> {
     project: Project<'p>,
@@ -51,7 +51,7 @@ impl<'p> Writable<'p> {
             return Some(Obstacle::OutsideCheckedPaths(file));
         }
         if edit.source.text.contains("sops") {
-            let documents = yaml::parse_valid(&edit.source);
+            let documents = self.project.files().documents(&file);
             if documents.iter().any(|document| document.root().has("sops")) {
                 return Some(Obstacle::Encrypted(file));
             }

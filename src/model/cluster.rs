@@ -63,12 +63,7 @@ impl<'a> Target<'a> {
     /// A sentence on what is not known of an object or its target, and could change any finding
     /// about it.
     pub fn doubt_about(&self, meta: &Meta<'a>) -> Option<&'a str> {
-        let of_applier = meta
-            .yaml
-            .source()
-            .applier
-            .as_ref()
-            .and_then(|applier| applier.doubt.as_deref());
+        let of_applier = meta.applier.and_then(|applier| applier.doubt.as_deref());
         self.settings
             .guess
             .as_deref()

@@ -242,7 +242,7 @@ fn is_recreated(meta: &Meta) -> bool {
             .eq_ignore_ascii_case("enabled");
 
     is_forced
-        || Hook::of(meta.yaml).is_some()
+        || Hook::of(meta).is_some()
         || meta.spec().has("ttlSecondsAfterFinished")
         || !meta.metadata().has("name")
 }

@@ -350,7 +350,7 @@ impl Fields {
         if self.simulated().any(|name| name == key) {
             return Some(self.home);
         }
-        if std::ptr::eq(self, &RESOURCES) && AMOUNTS.has(key) {
+        if self.leaves == RESOURCES.leaves && AMOUNTS.has(key) {
             return Some(AMOUNTS.home);
         }
 

@@ -4,7 +4,49 @@ use std::fmt;
 
 use super::kinds::{self, KindFacts, WorkloadKind};
 use super::labels::Labels;
+use crate::applier::{Applier, DeployTool};
 use crate::yaml::{Document, Lookup, Origin, YamlNode};
+
+/// A document, with what applies it if a deploying tool was followed to it.
+#[derive(Debug, Clone, Copy)]
+pub struct Manifest<'a> {
+    pub document: &'a Document,
+    pub applier: Option<&'a Applier>,
+}
+
+impl<'a> Manifest<'a> {
+    pub fn plain(document: &'a Document) -> Self {
+        Self {
+            document,
+            applier: None,
+        }
+    }
+
+    /// Its objects. It is either one object or a list of them.
+    pub fn headers(self) -> Vec<Header<'a>> {
+        let mut found = Vec::with_capacity(1);
+        self.collect(self.document.root(), TypeMeta::default(), &mut found);
+        found
+    }
+
+    fn collect(self, yaml: YamlNode<'a>, of_list: TypeMeta<'a>, found: &mut Vec<Header<'a>>) {
+        let own = TypeMeta::read(yaml, of_list);
+
+        if let Some(item_kind) = own.kind.strip_suffix("List")
+            && yaml.entry("items").is_some()
+        {
+            let of_items = match item_kind {
+                "" => TypeMeta::default(),
+                kind => TypeMeta { kind, ..own },
+            };
+            for item in yaml.get("items").items() {
+                self.collect(item, of_items, found);
+            }
+        } else if own.is_of_an_object(yaml) {
+            found.push(Header::read(yaml, own, self.applier));
+        }
+    }
+}
 
 /// An object as written, before its namespace is settled.
 #[derive(Debug, Clone, Copy)]
@@ -13,7 +55,9 @@ pub struct Header<'a> {
     pub api_version: &'a str,
     pub kind: &'a str,
     pub name: &'a str,
+    /// It is the one that the object names, or else the one that its applier gives it.
     pub namespace: Option<&'a str>,
+    pub applier: Option<&'a Applier>,
 }
 
 /// An object's `apiVersion` and `kind`, either of which may be empty.
@@ -57,32 +101,16 @@ impl<'a> TypeMeta<'a> {
 }
 
 impl<'a> Header<'a> {
-    /// The objects of a document, which is either one object or a list of them.
+    /// The objects of a document that no tool was followed to.
     pub fn all_in(document: &'a Document) -> Vec<Self> {
-        let mut found = Vec::with_capacity(1);
-        Self::collect(document.root(), TypeMeta::default(), &mut found);
-        found
+        Manifest::plain(document).headers()
     }
 
-    fn collect(yaml: YamlNode<'a>, of_list: TypeMeta<'a>, found: &mut Vec<Self>) {
-        let own = TypeMeta::read(yaml, of_list);
-
-        if let Some(item_kind) = own.kind.strip_suffix("List")
-            && yaml.entry("items").is_some()
-        {
-            let of_items = match item_kind {
-                "" => TypeMeta::default(),
-                kind => TypeMeta { kind, ..own },
-            };
-            for item in yaml.get("items").items() {
-                Self::collect(item, of_items, found);
-            }
-        } else if own.is_of_an_object(yaml) {
-            found.push(Self::read(yaml, own));
-        }
-    }
-
-    fn read(yaml: YamlNode<'a>, TypeMeta { api_version, kind }: TypeMeta<'a>) -> Self {
+    fn read(
+        yaml: YamlNode<'a>,
+        TypeMeta { api_version, kind }: TypeMeta<'a>,
+        applier: Option<&'a Applier>,
+    ) -> Self {
         let metadata = yaml.get("metadata");
         let name = match metadata.str("name") {
             "" => metadata.str("generateName"),
@@ -94,20 +122,24 @@ impl<'a> Header<'a> {
             api_version,
             kind,
             name,
-            namespace: Self::namespace_of(yaml, kind),
+            namespace: Self::namespace_of(yaml, kind, applier),
+            applier,
         }
     }
 
     /// The namespace that an object names, or else the one that its applier gives it.
-    pub fn namespace_of(yaml: YamlNode<'a>, kind: &str) -> Option<&'a str> {
-        let source = yaml.source();
+    pub fn namespace_of(
+        yaml: YamlNode<'a>,
+        kind: &str,
+        applier: Option<&'a Applier>,
+    ) -> Option<&'a str> {
         match yaml.get("metadata").str("namespace") {
             "" => {}
-            "default" if source.origin == Origin::RenderedWithoutNamespace => {}
+            "default" if yaml.source().origin == Origin::RenderedWithoutNamespace => {}
             namespace => return Some(namespace),
         }
 
-        let namespace = source.applier.as_ref()?.namespace.as_deref()?;
+        let namespace = applier?.namespace.as_deref()?;
         if kinds::is_namespaced(kind) {
             Some(namespace)
         } else {
@@ -178,6 +210,8 @@ pub struct Meta<'a> {
     pub is_live: bool,
     /// Whether it is linted only for what the checked files' policies do to it.
     pub is_reached: bool,
+    /// It is `None` unless a deploying tool was followed to the object.
+    pub applier: Option<&'a Applier>,
 }
 
 impl<'a> Meta<'a> {
@@ -194,6 +228,10 @@ impl<'a> Meta<'a> {
             .or(metadata.get("generateName"))
             .or(self.yaml.get("kind"))
             .unwrap_or(self.yaml)
+    }
+
+    pub fn is_applied_by(&self, tool: DeployTool) -> bool {
+        self.applier.is_some_and(|applier| applier.tool == tool)
     }
 
     pub fn facts(&self) -> Option<&'static KindFacts> {

@@ -1,7 +1,6 @@
 //! Helm's and Argo CD's hooks, and the order in which one deploy applies its objects.
 
-use std::sync::Arc;
-
+use super::header::{Header, Meta};
 use crate::applier::{Applier, DeployTool};
 use crate::yaml::{Lookup, Origin, YamlNode};
 
@@ -15,15 +14,15 @@ pub struct Hook<'a> {
     is_synced: bool,
 }
 
-fn applier(object: YamlNode<'_>) -> Option<&Applier> {
-    object.source().applier.as_deref()
-}
-
 /// An annotation, unless the object is known to be deployed by a tool that ignores it.
-fn annotation<'a>(object: YamlNode<'a>, key: &str) -> Option<YamlNode<'a>> {
+fn annotation<'a>(
+    object: YamlNode<'a>,
+    applier: Option<&Applier>,
+    key: &str,
+) -> Option<YamlNode<'a>> {
     let value = object.get("metadata").get("annotations").get(key)?;
 
-    match applier(object).map(|applier| applier.tool) {
+    match applier.map(|applier| applier.tool) {
         Some(DeployTool::Flux) => None,
         Some(DeployTool::Helm) if !key.starts_with("helm.sh/") => None,
         _ => Some(value),
@@ -31,13 +30,20 @@ fn annotation<'a>(object: YamlNode<'a>, key: &str) -> Option<YamlNode<'a>> {
 }
 
 impl<'a> Hook<'a> {
+    pub fn of(object: &Meta<'a>) -> Option<Self> {
+        Self::read(object.yaml, object.applier)
+    }
+
     /// Argo CD ignores Helm's annotation on an object that has its own.
-    pub fn of(object: YamlNode<'a>) -> Option<Self> {
-        let at =
-            annotation(object, "argocd.argoproj.io/hook").or(annotation(object, "helm.sh/hook"))?;
+    fn read(object: YamlNode<'a>, applier: Option<&Applier>) -> Option<Self> {
+        let at = annotation(object, applier, "argocd.argoproj.io/hook").or(annotation(
+            object,
+            applier,
+            "helm.sh/hook",
+        ))?;
         Some(Self {
             at,
-            is_synced: applier(object).is_some_and(|applier| applier.tool == DeployTool::ArgoCd),
+            is_synced: applier.is_some_and(|applier| applier.tool == DeployTool::ArgoCd),
         })
     }
 
@@ -68,12 +74,14 @@ impl<'a> Hook<'a> {
         .find(|(prefix, _)| runs(prefix))
         .map(|(_, phase)| phase)
     }
+}
 
-    /// Whether no deploy applies the object, because it is a test or is skipped.
-    pub(super) fn is_never_deployed(self) -> bool {
-        self.events()
+/// Whether no deploy applies an object, because it is a test or is skipped.
+pub(super) fn is_never_deployed(object: &Header) -> bool {
+    Hook::read(object.yaml, object.applier).is_some_and(|hook| {
+        hook.events()
             .all(|event| event.to_ascii_lowercase().starts_with("test") || event == "Skip")
-    }
+    })
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -99,7 +107,7 @@ pub struct Turn {
 
 impl Turn {
     /// Gives `None` for a hook of some other event.
-    pub fn of(object: YamlNode, occasion: Occasion) -> Option<Self> {
+    pub fn of(object: &Meta, occasion: Occasion) -> Option<Self> {
         let phase = match Hook::of(object) {
             Some(hook) => hook.phase(occasion)?,
             None => Phase::Main,
@@ -113,67 +121,66 @@ impl Turn {
     }
 
     /// The annotation that gives an object its turn, if any does.
-    pub fn written(object: YamlNode<'_>) -> Option<YamlNode<'_>> {
+    pub fn written<'a>(object: &Meta<'a>) -> Option<YamlNode<'a>> {
         Hook::of(object).map(|hook| hook.at).or(wave_at(object))
     }
 }
 
-fn wave_at(object: YamlNode<'_>) -> Option<YamlNode<'_>> {
-    annotation(object, ARGO_WAVE)
-        .or_else(|| Hook::of(object).and(annotation(object, "helm.sh/hook-weight")))
+fn wave_at<'a>(object: &Meta<'a>) -> Option<YamlNode<'a>> {
+    let annotation = |key| annotation(object.yaml, object.applier, key);
+    annotation(ARGO_WAVE).or_else(|| Hook::of(object).and(annotation("helm.sh/hook-weight")))
 }
 
 /// Whether Argo CD deploys an object, as far as that is known or its annotations show it.
-pub fn is_synced(object: YamlNode) -> bool {
-    match applier(object) {
+pub fn is_synced(object: &Meta) -> bool {
+    match object.applier {
         Some(applier) => applier.tool == DeployTool::ArgoCd,
         None => object
-            .get("metadata")
-            .get("annotations")
+            .annotations()
             .keys()
             .any(|key| key.starts_with("argocd.argoproj.io/")),
     }
 }
 
 /// Plain files that no tool was followed to are taken to be deployed together.
-pub fn is_same_deploy(one: YamlNode, other: YamlNode) -> bool {
-    match (applier(one), applier(other)) {
+pub fn is_same_deploy(one: &Meta, other: &Meta) -> bool {
+    match (one.applier, other.applier) {
         (Some(one), Some(other)) => one.name == other.name,
         (None, None) => {
-            Arc::ptr_eq(one.source(), other.source())
-                || [one, other]
-                    .iter()
-                    .all(|object| object.source().origin == Origin::File)
+            let [one, other] = [one.yaml.source(), other.yaml.source()];
+            one.id == other.id || (one.origin == Origin::File && other.origin == Origin::File)
         }
         _ => false,
     }
 }
 
 /// Whether an object is applied only after a workload has finished its rollout.
-pub fn is_applied_after(later: YamlNode, workload: YamlNode) -> bool {
+pub fn is_applied_after(later: &Meta, workload: &Meta) -> bool {
     if is_same_deploy(later, workload) {
         return Turn::of(workload, Occasion::Upgrade) < Turn::of(later, Occasion::Upgrade);
     }
-    applier(later)
-        .zip(applier(workload))
-        .is_some_and(|(later, earlier)| {
-            earlier
-                .awaited_by
-                .iter()
-                .any(|name| later.after.contains(name))
-        })
+
+    let (Some(later), Some(earlier)) = (later.applier, workload.applier) else {
+        return false;
+    };
+    earlier
+        .awaited_by
+        .iter()
+        .any(|name| later.after.contains(name))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::source;
-    use crate::yaml::Excerpt;
+    use crate::applier::ApplierName;
+    use crate::model::{Inventory, Manifest};
+    use crate::testing::documents;
 
     #[test]
     fn a_hook_s_turn_depends_on_the_tool_and_the_occasion() {
-        let text = source(
-            "metadata: {annotations: {helm.sh/hook: Pre-Install, helm.sh/hook-weight: '-2'}}",
+        let parsed = documents(
+            "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, annotations: {helm.sh/hook: \
+             Pre-Install, helm.sh/hook-weight: '-2'}}}",
         );
         let early = Some(Turn {
             phase: Phase::Before,
@@ -193,11 +200,13 @@ mod tests {
                 }),
             ),
         ] {
-            let applied = text.applied_by(&Arc::new(Applier::new(tool, String::new(), None)));
-            assert_eq!(
-                Turn::of(Excerpt::all_in(&applied)[0].value(), occasion),
-                expected
-            );
+            let applier = Applier::new(tool, ApplierName::HelmfileRelease("web".into()), None);
+            let manifest = Manifest {
+                document: &parsed[0],
+                applier: Some(&applier),
+            };
+            let inventory = Inventory::read(&[manifest], &[], None);
+            assert_eq!(Turn::of(&inventory.objects[0].meta, occasion), expected);
         }
     }
 }

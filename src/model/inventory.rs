@@ -4,8 +4,8 @@
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::header::{Header, Meta};
-use super::hooks::Hook;
+use super::header::{Header, Manifest, Meta};
+use super::hooks;
 use super::live;
 use super::object::{Body, Object};
 use super::owners::{ObjectKey, Owners, Standing};
@@ -13,7 +13,7 @@ use super::placing::KnownHomes;
 use super::reader::Reader;
 use super::resources::Amounts;
 use crate::guesses::is_unfilled_namespace;
-use crate::yaml::{Document, Lookup, YamlNode};
+use crate::yaml::{Lookup, YamlNode};
 
 #[derive(Debug, Default)]
 pub struct Inventory<'a> {
@@ -32,8 +32,8 @@ impl<'a> Inventory<'a> {
     /// `known` is what the cluster already has, and `namespace` is the user's choice for objects
     /// that name none.
     pub fn read(
-        linted: &[&'a Document],
-        known: &[&'a Document],
+        linted: &[Manifest<'a>],
+        known: &[Manifest<'a>],
         namespace: Option<&'a str>,
     ) -> Self {
         // What is checked may hold a dump too, which the manifests are applied over.
@@ -174,12 +174,12 @@ impl<'a> Inventory<'a> {
     }
 }
 
-fn deployed_headers<'a>(documents: &[&'a Document]) -> Vec<Header<'a>> {
-    documents
+fn deployed_headers<'a>(manifests: &[Manifest<'a>]) -> Vec<Header<'a>> {
+    manifests
         .par_iter()
         .with_min_len(256)
-        .flat_map_iter(|document| Header::all_in(document))
-        .filter(|header| !Hook::of(header.yaml).is_some_and(Hook::is_never_deployed))
+        .flat_map_iter(|manifest| manifest.headers())
+        .filter(|header| !hooks::is_never_deployed(header))
         .collect()
 }
 
@@ -271,6 +271,7 @@ impl<'a> FallbackNamespace<'a> {
             is_linted: true,
             is_live: false,
             is_reached: false,
+            applier: header.applier,
         };
         if !header.is_namespaced() {
             return meta;
@@ -309,7 +310,11 @@ mod tests {
 
     fn names(linted: &str, known: &str, given: Option<&str>) -> Vec<String> {
         let [linted, known] = [linted, known].map(documents);
-        let inventory = Inventory::read(&Vec::from_iter(&linted), &Vec::from_iter(&known), given);
+        let inventory = Inventory::read(
+            &Vec::from_iter(linted.iter().map(Manifest::plain)),
+            &Vec::from_iter(known.iter().map(Manifest::plain)),
+            given,
+        );
         inventory
             .objects
             .iter()

@@ -39,7 +39,7 @@ pub use claim::ClaimTemplate;
 pub use cluster::{ClusterObjects, NamespaceId, ReplayScope, Target};
 pub use diff::{ImmutableChange, default_pull_policy, immutable_change, same_value};
 pub use fields::Fields;
-pub use header::{Header, Meta};
+pub use header::{Header, Manifest, Meta};
 pub use inventory::{Duplicate, Inventory};
 pub use kinds::WorkloadKind;
 pub use labels::{LabelIndex, Labels, Operator, Requirement, Selector};

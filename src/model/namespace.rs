@@ -244,7 +244,7 @@ impl<'a> Namespace<'a> {
     /// Argo CD waits for a Job before it starts the next wave, so one in a wave of its own never
     /// runs beside a rollout.
     fn place_among_waves(&mut self, index: WorkloadIndex) {
-        let job = self.workloads[index].meta.yaml;
+        let job = self.workloads[index].meta;
         if self.workloads[index].presence != Presence::Sometimes
             || self.workloads[index].kind == WorkloadKind::CronJob
             || !hooks::is_synced(job)
@@ -255,8 +255,8 @@ impl<'a> Namespace<'a> {
         let rolling = self
             .workloads
             .iter()
-            .filter(|other| other.rolls() && hooks::is_same_deploy(other.meta.yaml, job));
-        let rolling: Vec<_> = rolling.map(|other| other.meta.yaml).collect();
+            .filter(|other| other.rolls() && hooks::is_same_deploy(other.meta, job));
+        let rolling: Vec<_> = rolling.map(|other| other.meta).collect();
         if rolling.is_empty() {
             return;
         }

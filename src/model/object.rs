@@ -77,7 +77,10 @@ pub struct Object<'a> {
 
 impl<'a> Object<'a> {
     pub fn read(meta: Meta<'a>) -> Self {
-        let mut reader = Reader::default();
+        let mut reader = Reader {
+            drops_nulls: meta.applier.is_some(),
+            ..Reader::default()
+        };
         let body = match meta.facts().and_then(|facts| facts.view) {
             Some(view) => Body::read(view, meta, &mut reader),
             None => Body::Other,

@@ -31,6 +31,8 @@ pub struct Reader<'a> {
     pub errors: Vec<ValidationError<'a>>,
     /// The first placeholder among the values that were read.
     pub placeholder: Option<YamlNode<'a>>,
+    /// Charts take a default away with a null, which the deploying tools drop before they apply.
+    pub drops_nulls: bool,
 }
 
 impl<'a> Reader<'a> {

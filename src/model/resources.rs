@@ -58,9 +58,7 @@ impl<'a> Amounts<'a> {
     pub fn read(mapping: Option<YamlNode<'a>>, reader: &mut Reader<'a>) -> Self {
         let mut amounts = Vec::new();
         for (key, at) in reader.mapping(mapping).entries() {
-            // Charts take a default away with a null, which the deploying tools drop before they
-            // apply.
-            if at.is_null() && at.source().applier.is_some() {
+            if at.is_null() && reader.drops_nulls {
                 continue;
             }
 

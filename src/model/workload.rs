@@ -191,12 +191,7 @@ impl<'a> Workload<'a> {
     /// Whether it only stands for what an operator is expected to make, so that no error may rest
     /// on its pods.
     pub fn is_assumed(&self) -> bool {
-        self.meta
-            .yaml
-            .source()
-            .applier
-            .as_ref()
-            .is_some_and(|applier| applier.tool == DeployTool::Operator)
+        self.meta.is_applied_by(DeployTool::Operator)
     }
 
     pub fn is_valid(&self) -> bool {

@@ -42,7 +42,7 @@ impl Presence {
             return Self::NotInRollout;
         }
 
-        match Hook::of(meta.yaml).map(|hook| hook.phase(Occasion::Upgrade)) {
+        match Hook::of(meta).map(|hook| hook.phase(Occasion::Upgrade)) {
             Some(Some(Phase::Before)) => Self::BeforeRollout,
             Some(Some(Phase::After)) => Self::AfterRollout,
             Some(Some(Phase::Main)) => Self::Sometimes,

@@ -6,7 +6,7 @@ use super::engine::Stop;
 use super::policies::policies;
 use super::request::{Request, Surroundings};
 use crate::config::TargetSettings;
-use crate::model::{ClusterObjects, Inventory};
+use crate::model::{ClusterObjects, Inventory, Manifest};
 use crate::yaml::{self, Lookup, Origin, Source};
 
 /// Asks about one object just as it is written, as the engines' own command lines do. It is for
@@ -15,7 +15,7 @@ pub fn judge_as_written(list: String) -> Option<Value> {
     let document = yaml::parse_first(&Source::new("list".as_ref(), list, Origin::Rendered))?;
     let object = document.root().get("object")?.to_json();
     let (inventory, settings) = (
-        Inventory::read(&[&document], &[], None),
+        Inventory::read(&[Manifest::plain(&document)], &[], None),
         TargetSettings::layered(&[]),
     );
     let cluster = &ClusterObjects::new(&inventory.objects, &settings);

@@ -39,7 +39,7 @@ impl Provenance for FilledProvenance {
         if let Some(variable) = variable_behind(twin, query, variables) {
             return Some(variable);
         }
-        let at = query.descend(template.part(twin))?;
+        let at = query.descend(Excerpt::of(twin))?;
         Some(Traced {
             is_literal: at.value().text() == query.innermost().text(),
             ..Traced::new(at)

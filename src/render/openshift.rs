@@ -35,7 +35,7 @@ pub fn process(template: &Excerpt, given: &BTreeMap<String, String>) -> Renderin
             values.insert(name, default.text());
             variables.push(Variable {
                 name: name.into(),
-                at: template.part(default),
+                at: Excerpt::of(default),
             });
         }
     }
@@ -49,7 +49,7 @@ pub fn process(template: &Excerpt, given: &BTreeMap<String, String>) -> Renderin
     for written in template.value().get("objects").items() {
         objects.push(object(written, labels.as_ref(), &values));
         fillings.push(Filling {
-            template: template.part(written),
+            template: Excerpt::of(written),
             variables: variables.clone(),
         });
     }

@@ -22,7 +22,7 @@ pub fn pods_of(
         resource
             .value()
             .pointer(pointer.as_deref()?)
-            .map(|value| resource.part(value))
+            .map(Excerpt::of)
     };
     let json_of = |place: &Option<Excerpt>| place.as_ref().map(|place| place.value().to_json());
     let [replicas, resources, storage, class] = [
@@ -178,7 +178,9 @@ impl Provenance for Places {
             .filter(|(start, _)| field.starts_with(start) && query.position() == Some(0))
             .find_map(|(start, place)| {
                 let steps = start.matches(['.', '[']).count() + 1;
-                Some(place.part(place.value().follow_by_position(path.get(steps..)?)?))
+                Some(Excerpt::of(
+                    place.value().follow_by_position(path.get(steps..)?)?,
+                ))
             });
         match copied {
             Some(at) if query.wanted != Wanted::Definition => Some(Traced::new(at)),

@@ -104,7 +104,7 @@ impl<'q> TraceQuery<'q> {
         };
 
         let root = Excerpt::embedded_in(twin.value()).pop()?;
-        Some(root.part(root.value().follow(&embedded.path())?))
+        Some(Excerpt::of(root.value().follow(&embedded.path())?))
     }
 }
 

@@ -10,13 +10,11 @@ use crate::files::Files;
 use crate::yaml::{self, Document, Lookup};
 
 /// Finds a value in the step's own inputs, or else in the documents that the step was given.
-type StepBack = dyn Fn(&TraceQuery, &[Arc<Document>]) -> Option<Traced> + Send + Sync;
+type StepBack = dyn Fn(&TraceQuery, &[Document]) -> Option<Traced> + Send + Sync;
 
 struct Reworked {
     earlier: Arc<dyn Provenance>,
     documents: Vec<Document>,
-    /// The same documents, in the form that can be pointed into.
-    shared: Vec<Arc<Document>>,
     step_back: Box<StepBack>,
 }
 
@@ -24,15 +22,11 @@ impl Rendering {
     pub fn reworked(
         self,
         text: String,
-        step_back: impl Fn(&TraceQuery, &[Arc<Document>]) -> Option<Traced> + Send + Sync + 'static,
+        step_back: impl Fn(&TraceQuery, &[Document]) -> Option<Traced> + Send + Sync + 'static,
     ) -> Self {
         let provenance = Reworked {
             earlier: self.provenance,
             documents: yaml::parse_valid(&self.manifests),
-            shared: yaml::parse_valid(&self.manifests)
-                .into_iter()
-                .map(Arc::new)
-                .collect(),
             step_back: Box::new(step_back),
         };
         Self {
@@ -74,22 +68,20 @@ impl Provenance for Reworked {
                 embedded: None,
                 ..*query
             },
-            &self.shared,
+            &self.documents,
         )?;
-        let Some(position) = self
-            .shared
+        if !self
+            .documents
             .iter()
-            .position(|document| outer.value().is_in(document))
-        else {
+            .any(|document| outer.value().is_in(document))
+        {
             return Some(Traced {
                 at: query.descend(outer.at)?,
                 ..outer
             });
-        };
+        }
 
-        let twin = self.documents[position]
-            .root()
-            .follow_by_position(&outer.value().path())?;
+        let twin = outer.value();
         let value = if query.value.is_key() {
             twin.key()?
         } else {

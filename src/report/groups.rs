@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::path::Path;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -28,8 +27,10 @@ pub(super) struct Group<'r> {
 
 #[derive(PartialEq, Eq, Hash)]
 enum Key<'r> {
-    /// It holds the address of the cause.
-    Cause(usize),
+    Cause {
+        target: &'r str,
+        name: &'r str,
+    },
     /// One line of a base or a values file gives several objects the same finding and remedies.
     Line {
         rule: &'r str,
@@ -43,7 +44,10 @@ enum Key<'r> {
 impl<'r> Key<'r> {
     fn of(finding: &'r Reported) -> Option<Self> {
         if let Some(cause) = &finding.common_cause {
-            return Some(Self::Cause(Arc::as_ptr(cause).addr()));
+            return Some(Self::Cause {
+                target: &cause.target,
+                name: &cause.name,
+            });
         }
 
         let at = finding.location().filter(|at| !at.is_rendered)?;

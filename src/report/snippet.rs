@@ -17,7 +17,7 @@ use super::text::{self, plain, plain_in_place};
 use crate::check::{Mark, Reported};
 use crate::secrets::SecretSpans;
 use crate::targets::Location;
-use crate::yaml::Source;
+use crate::yaml::{Source, SourceId};
 
 /// What miette draws to the left of a source line, with room for a line number of six digits.
 const GUTTER: usize = 10;
@@ -33,11 +33,12 @@ const NEAR_LINES: usize = 2;
 
 /// The secrets in each source that a report shows. Each source is parsed once, however many
 /// findings it has.
-pub(super) struct Secrets(FxHashMap<usize, SecretSpans>);
+pub(super) struct Secrets(FxHashMap<SourceId, SecretSpans>);
 
 impl Secrets {
     pub fn near<'r>(findings: impl Iterator<Item = &'r Reported>) -> Self {
-        let mut sources: FxHashMap<usize, (&Arc<Source>, Vec<Range<usize>>)> = FxHashMap::default();
+        let mut sources: FxHashMap<SourceId, (&Arc<Source>, Vec<Range<usize>>)> =
+            FxHashMap::default();
         for Location { source, span, .. } in findings
             .flat_map(|finding| &finding.marks)
             .map(|mark| &mark.location)
@@ -46,9 +47,7 @@ impl Secrets {
             let line = source.line(span.start);
             let above = line.saturating_sub(RENDERED_CONTEXT.max(NEAR_LINES)).max(1);
 
-            let (_, shown) = sources
-                .entry(Arc::as_ptr(source).addr())
-                .or_insert((source, Vec::new()));
+            let (_, shown) = sources.entry(source.id).or_insert((source, Vec::new()));
             shown.push(source.line_range(above).start..source.line_range(line).end);
         }
 
@@ -61,7 +60,7 @@ impl Secrets {
     }
 
     fn mask(&self, source: &Arc<Source>, shown: Range<usize>) -> String {
-        match self.0.get(&Arc::as_ptr(source).addr()) {
+        match self.0.get(&source.id) {
             Some(spans) => spans.mask(source, shown),
             None => SecretSpans::of(source).mask(source, shown),
         }

@@ -1,13 +1,11 @@
 //! Says so on each finding that holds only if objects are in the namespace that was inferred for
 //! them.
 
-use std::ptr;
-
 use rustc_hash::FxHashMap;
 
 use crate::finding::{Finding, Reach};
 use crate::model::{Meta, Namespace};
-use crate::yaml::Document;
+use crate::yaml::DocumentId;
 
 pub(super) fn note_on<'a>(findings: &mut [Finding<'a>], namespace: &Namespace<'a>) {
     if findings.is_empty() {
@@ -33,7 +31,7 @@ pub(super) fn note_on<'a>(findings: &mut [Finding<'a>], namespace: &Namespace<'a
 
 /// The objects of a namespace that are in it only by inference.
 struct Inferred<'a> {
-    by_document: FxHashMap<*const Document, &'a Meta<'a>>,
+    by_document: FxHashMap<DocumentId, &'a Meta<'a>>,
     first_workload: Option<&'a Meta<'a>>,
 }
 
@@ -47,7 +45,7 @@ impl<'a> Inferred<'a> {
 
         Self {
             by_document: objects
-                .map(|meta| (ptr::from_ref(meta.yaml.document()), meta))
+                .map(|meta| (meta.yaml.document().id, meta))
                 .collect(),
             first_workload: namespace
                 .workloads
@@ -74,11 +72,10 @@ impl<'a> Inferred<'a> {
             return Some(object);
         }
 
-        let labelled = finding.labels.iter().find_map(|label| {
-            self.by_document
-                .get(&ptr::from_ref(label.at.document()))
-                .copied()
-        });
+        let labelled = finding
+            .labels
+            .iter()
+            .find_map(|label| self.by_document.get(&label.at.document().id).copied());
         if shares_quota {
             labelled.or(self.first_workload)
         } else {

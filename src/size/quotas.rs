@@ -308,6 +308,7 @@ fn read_quota<'a>(
         is_linted: false,
         is_live: false,
         is_reached: false,
+        applier: None,
     });
 
     if let Some(today) = today {

@@ -7,7 +7,7 @@ use super::nodes::{self, NodeSizing};
 use super::quotas::{self, QuotaSize};
 use crate::config::TargetSettings;
 use crate::model::{Inventory, Object};
-use crate::targets::{LoadedInput, LoadedTarget, documents};
+use crate::targets::{LoadedInput, LoadedTarget, manifests};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -38,8 +38,8 @@ pub fn measure(input: &LoadedInput) -> Vec<TargetSize> {
 
 fn size_of(loaded: &LoadedTarget) -> TargetSize {
     let inventory = Inventory::read(
-        &documents(&loaded.files),
-        &documents(&loaded.cluster),
+        &manifests(&loaded.files),
+        &manifests(&loaded.cluster),
         loaded.settings.namespace.as_deref(),
     );
     let mut objects: Vec<&Object> = inventory.objects.iter().collect();

@@ -58,11 +58,9 @@ pub(super) fn follow(
         layers,
         fallback: Catalog::default(),
     };
-    sources
-        .files
-        .iter()
-        .flat_map(|file| &file.documents)
-        .for_each(|document| follower.fallback.add(document));
+    follower
+        .fallback
+        .add(sources.files.iter().flat_map(|file| file.headers()));
 
     let mut outcomes: Vec<Outcome> = Vec::new();
     while !candidates.is_empty() {
@@ -199,7 +197,7 @@ impl Follower<'_> {
             home.files.retain(|file| {
                 !files
                     .iter()
-                    .any(|own| Arc::ptr_eq(own, file) && is_deployed(own))
+                    .any(|own| own.id == file.id && is_deployed(own))
             });
             home.omissions.absorb(omissions);
         }
@@ -330,7 +328,7 @@ fn has_rival_workloads(list: &WorkList) -> bool {
         let mut deployed = content
             .files
             .iter()
-            .filter_map(|file| Some((file, &file.source.applier.as_ref()?.name)));
+            .filter_map(|file| Some((file, &file.applier.as_ref()?.name)));
 
         deployed.any(|(file, applier)| {
             workloads(std::slice::from_ref(file))
@@ -345,24 +343,19 @@ fn upstream_of(
     files: &[Arc<ManifestFile>],
     everything: &[Arc<ManifestFile>],
 ) -> Vec<Arc<ManifestFile>> {
-    let own: FxHashSet<_> = files.iter().map(Arc::as_ptr).collect();
-    let mut wanted: FxHashSet<_> = files
-        .iter()
-        .flat_map(|file| &file.declared_by)
-        .map(|object| Arc::as_ptr(object.value().source()))
-        .collect();
+    let declaring = |file: &ManifestFile| {
+        let objects = file.declared_by.iter();
+        Vec::from_iter(objects.map(|object| object.value().document().id))
+    };
+    let mut known: FxHashSet<_> = files.iter().map(|file| file.id).collect();
+    let mut wanted: FxHashSet<_> = files.iter().flat_map(|file| declaring(file)).collect();
 
     let mut upstream = Vec::new();
     while let Some(file) = everything.iter().find(|file| {
-        wanted.contains(&Arc::as_ptr(&file.source))
-            && !own.contains(&Arc::as_ptr(file))
-            && !upstream.iter().any(|known| Arc::ptr_eq(known, file))
+        !known.contains(&file.id) && file.documents.iter().any(|own| wanted.contains(&own.id))
     }) {
-        wanted.extend(
-            file.declared_by
-                .iter()
-                .map(|object| Arc::as_ptr(object.value().source())),
-        );
+        known.insert(file.id);
+        wanted.extend(declaring(file));
         upstream.push(Arc::clone(file));
     }
     upstream

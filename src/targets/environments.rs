@@ -211,19 +211,12 @@ fn is_cluster_folder(parent: &Path, name: &OsStr) -> bool {
 mod tests {
     use super::*;
     use crate::testing::{Manifest, object, quota};
-    use crate::yaml::{self, Origin, Source};
 
     /// Writes each environment as its labels and its files.
     fn outline(files: &[(&str, &str)]) -> Vec<String> {
-        let files = files.iter().map(|&(path, text)| {
-            let source = Source::new(path.as_ref(), text.into(), Origin::File);
-            Arc::new(ManifestFile {
-                documents: yaml::parse_valid(&source),
-                source,
-                provenance: None,
-                declared_by: Vec::new(),
-            })
-        });
+        let files = files
+            .iter()
+            .map(|&(path, text)| crate::targets::manifest_file::written(path, text));
 
         let outline_one = |environment: Environment| {
             let paths: Vec<_> = environment

@@ -53,9 +53,7 @@ pub(super) fn add_limits(
 
     let mut made = Vec::new();
     for policy in &policies {
-        let Some(excerpt) = Excerpt::copy_of(policy.yaml) else {
-            continue;
-        };
+        let excerpt = Excerpt::of(policy.yaml);
 
         let mut objects: Vec<serde_json::Value> = Vec::new();
         for namespace in all.iter().filter(|header| header.kind == "Namespace") {

@@ -90,7 +90,7 @@ fn load_cluster(
         .targets
         .into_iter()
         .flat_map(|target| target.files)
-        .filter(|file| seen.insert(Arc::as_ptr(file)))
+        .filter(|file| seen.insert(file.id))
         .collect();
 
     if let Some(name) = contested_quota(&files) {

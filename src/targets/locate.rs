@@ -10,7 +10,7 @@ use super::manifest_file::ManifestFile;
 use super::spec::LoadedTarget;
 use crate::files;
 use crate::render::{Provenance, RenderContext, TraceQuery, Traced, Wanted};
-use crate::yaml::{Edit, EditKind, Origin, Source, SourceId, Splice, YamlNode};
+use crate::yaml::{DocumentId, Edit, EditKind, Origin, Source, SourceId, Splice, YamlNode};
 
 #[derive(Debug, Clone)]
 pub struct Location {
@@ -80,7 +80,7 @@ pub struct Locator<'l> {
     renderings: FxHashMap<SourceId, &'l ManifestFile>,
     /// `--cluster` files are never edited, and the renderings of an earlier revision are never
     /// traced.
-    read_only: FxHashSet<SourceId>,
+    read_only: FxHashSet<DocumentId>,
 }
 
 impl<'l> Locator<'l> {
@@ -99,7 +99,10 @@ impl<'l> Locator<'l> {
         Self {
             context,
             renderings: renderings.map(|file| (file.source.id, &**file)).collect(),
-            read_only: read_only.map(|file| file.source.id).collect(),
+            read_only: read_only
+                .flat_map(|file| &file.documents)
+                .map(|document| document.id)
+                .collect(),
         }
     }
 
@@ -170,7 +173,7 @@ impl<'l> Locator<'l> {
     }
 
     fn is_read_only(&self, value: YamlNode) -> bool {
-        self.read_only.contains(&value.source().id)
+        self.read_only.contains(&value.document().id)
     }
 
     fn provenance(&self, value: YamlNode) -> Option<&dyn Provenance> {
@@ -210,8 +213,7 @@ impl<'l> Locator<'l> {
             return None;
         }
 
-        // A traced value is in a copy of one of the documents, or in YAML that is written as text
-        // in one.
+        // A traced value is in one of the documents, or in YAML that is written as text in one.
         let start = value.span().start;
         let document = rendering
             .documents
@@ -219,8 +221,6 @@ impl<'l> Locator<'l> {
             .find(|document| document.range.contains(&start))?;
         let (value, embedded) = if value.is_in(document) {
             (value, None)
-        } else if value.document().range == document.range {
-            (document.root().follow_by_position(&value.path())?, None)
         } else {
             (
                 document

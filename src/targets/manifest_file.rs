@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
 
 use super::classify::{self, DocumentClass};
+use crate::applier::Applier;
+use crate::files::Files;
 use crate::gap::{Gap, GapKind};
-use crate::model::Header;
+use crate::model::{Header, Manifest};
 use crate::problem::{Omissions, Problem};
 use crate::render::{Provenance, Rendering, openshift};
 use crate::yaml::{self, Document, Excerpt, Source};
@@ -21,13 +24,27 @@ pub(super) enum Reached {
     InFolder,
 }
 
+/// Tells one use of a file from every other: two Applications may deploy the same one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ManifestFileId(usize);
+
+impl ManifestFileId {
+    fn next() -> Self {
+        static ISSUED: AtomicUsize = AtomicUsize::new(0);
+        Self(ISSUED.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 pub struct ManifestFile {
+    pub id: ManifestFileId,
     pub source: Arc<Source>,
     pub documents: Vec<Document>,
     /// It is `None` for a file that was read as it is.
     pub provenance: Option<Arc<dyn Provenance>>,
     /// The objects that have a tool deploy it, and those that give it values.
     pub declared_by: Vec<Excerpt>,
+    /// It is `None` unless a deploying tool was followed to it.
+    pub applier: Option<Arc<Applier>>,
 }
 
 impl ManifestFile {
@@ -59,10 +76,12 @@ impl ManifestFile {
         }
 
         Self {
+            id: ManifestFileId::next(),
             source,
             documents,
             provenance: Some(Arc::clone(provenance)),
             declared_by: Vec::new(),
+            applier: None,
         }
     }
 
@@ -70,14 +89,16 @@ impl ManifestFile {
     pub(super) fn read(
         source: Arc<Source>,
         reached: Reached,
+        files: &Files,
         omissions: &mut Omissions,
     ) -> Option<Arc<Self>> {
         if reached == Reached::InFolder && !classify::may_hold_objects(&source.text) {
             pass_over(&source, omissions);
+            files.forget(&source.path);
             return None;
         }
 
-        let parsed = yaml::parse(&source);
+        let parsed = files.parse(&source);
         if classify::breaks_as_a_template(&source, &parsed) {
             let reason = "a template that is not YAML until it is rendered";
             if classify::may_bear_on_pods(&source.text) {
@@ -98,7 +119,7 @@ impl ManifestFile {
                     noted.remarks.extend(remark);
                 }
                 Ok(document) => match classify::document(&document) {
-                    DocumentClass::Manifest => documents.push(document),
+                    DocumentClass::Manifest => documents.push(document.for_another_use()),
                     DocumentClass::Foreign => {}
                     DocumentClass::Encrypted
                         if classify::may_bear_on_pods(document.root().written()) =>
@@ -137,13 +158,16 @@ impl ManifestFile {
         omissions.absorb(noted);
 
         if documents.is_empty() {
+            files.forget(&source.path);
             return None;
         }
         Some(Arc::new(Self {
+            id: ManifestFileId::next(),
             source,
             documents,
             provenance: None,
             declared_by: Vec::new(),
+            applier: None,
         }))
     }
 
@@ -188,8 +212,15 @@ impl ManifestFile {
             .collect()
     }
 
+    pub fn manifests(&self) -> impl Iterator<Item = Manifest<'_>> {
+        self.documents.iter().map(|document| Manifest {
+            document,
+            applier: self.applier.as_deref(),
+        })
+    }
+
     pub fn headers(&self) -> impl Iterator<Item = Header<'_>> {
-        self.documents.iter().flat_map(Header::all_in)
+        self.manifests().flat_map(Manifest::headers)
     }
 
     pub fn has_rollouts(&self) -> bool {
@@ -202,8 +233,8 @@ impl ManifestFile {
     }
 }
 
-pub fn documents(files: &[Arc<ManifestFile>]) -> Vec<&Document> {
-    files.iter().flat_map(|file| &file.documents).collect()
+pub fn manifests(files: &[Arc<ManifestFile>]) -> Vec<Manifest<'_>> {
+    files.iter().flat_map(|file| file.manifests()).collect()
 }
 
 fn pass_over(source: &Source, omissions: &mut Omissions) {
@@ -216,4 +247,12 @@ fn pass_over(source: &Source, omissions: &mut Omissions) {
     } else {
         omissions.skip(&source.path, guesses::kind_of_other_file(&source.text));
     }
+}
+
+/// A plain file for a test.
+#[cfg(test)]
+pub(super) fn written(path: &str, text: &str) -> Arc<ManifestFile> {
+    let source = Source::new(path.as_ref(), text.into(), yaml::Origin::File);
+    let omissions = &mut Omissions::default();
+    ManifestFile::read(source, Reached::ByName, &Files::default(), omissions).unwrap()
 }

@@ -35,7 +35,7 @@ mod work_list;
 pub use discover::discover;
 pub use load::load;
 pub use locate::{Location, Locator, PlacedEdit};
-pub use manifest_file::{ManifestFile, documents};
+pub use manifest_file::{ManifestFile, manifests};
 pub use request::{LoadRequest, RunningRevision};
 pub use spec::{LoadedInput, LoadedTarget, TargetSpec};
 pub use watches::{Watch, watches};

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use rustc_hash::FxHashSet;
 
 use super::manifest_file::ManifestFile;
-use crate::applier::{Applier, DeployTool};
+use crate::applier::{Applier, ApplierName, DeployTool};
 use crate::config::OperatorKind;
 use crate::model::{Header, live};
 use crate::problem::Omissions;
@@ -69,10 +69,11 @@ pub(super) fn add_pods(
                 (kind, name) == (header.kind, header.name)
                     && header.namespace.is_none_or(|own| Some(own) == namespace)
             });
-        let Some(resource) = Excerpt::copy_of(header.yaml).filter(|_| !has_dumped_pods) else {
+        if has_dumped_pods {
             continue;
-        };
+        }
 
+        let resource = Excerpt::of(header.yaml);
         let rendering =
             match rows().find(|row| row.kind == header.kind && row.group == header.group()) {
                 Some(row) => operators::pods_of(&resource, header.namespace, row),
@@ -103,18 +104,18 @@ fn primary(canary: &Excerpt, header: &Header, all: &[Header]) -> Option<Renderin
 
     Some(operators::primary_of(
         canary,
-        &Excerpt::copy_of(deployment.yaml)?,
+        &Excerpt::of(deployment.yaml),
         header.namespace,
     ))
 }
 
 fn as_file(
-    mut rendering: Rendering,
+    rendering: Rendering,
     header: &Header,
     resource: Excerpt,
     omissions: &mut Omissions,
 ) -> Arc<ManifestFile> {
-    let name = format!("{} {}", header.kind, header.name);
+    let name = ApplierName::object(header.kind, "", header.name);
     let doubt = format!("This rests on what an operator is expected to make of the {name}");
     omissions.remarks.push(format!(
         "The pods of the {name} were taken to be what its operator usually makes."
@@ -124,9 +125,9 @@ fn as_file(
         doubt: Some(doubt),
         ..Applier::new(DeployTool::Operator, name, None)
     };
-    rendering.manifests = rendering.manifests.applied_by(&Arc::new(applier));
     Arc::new(ManifestFile {
         declared_by: vec![resource],
+        applier: Some(Arc::new(applier)),
         ..ManifestFile::rendered(rendering, omissions)
     })
 }

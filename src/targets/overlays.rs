@@ -14,7 +14,6 @@ use crate::phrase::list;
 use crate::problem::Omissions;
 use crate::render::RenderContext;
 use crate::render::kustomize::Overlay;
-use crate::yaml;
 
 /// What belongs to kustomizations, and so is not linted by itself.
 #[derive(Default)]
@@ -107,7 +106,7 @@ pub(super) fn read(
     omissions: &mut Omissions,
 ) -> Option<Overlay> {
     if let Ok(source) = context.files.read(file)
-        && classify::breaks_as_a_template(&source, &yaml::parse(&source))
+        && classify::breaks_as_a_template(&source, &context.files.parse(&source))
     {
         omissions.skip_as_gap(Gap::new(
             GapKind::TemplateFile,

@@ -1,7 +1,6 @@
 //! Finds each target's earlier self. What runs on a cluster is objects, so they count for more than
 //! the folders that hold them.
 
-use std::ptr;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -152,7 +151,7 @@ fn moved_documents(
     for old in earlier.targets.iter().filter(|old| !old.is_part) {
         let successor = twins
             .iter()
-            .position(|twin| twin.is_some_and(|twin| ptr::eq(twin, old)));
+            .position(|twin| twin.is_some_and(|twin| twin.key == old.key));
 
         // A target that was not loaded this time may well have all that it had.
         if successor.is_none() && input.keys.contains(&old.key) {
@@ -188,8 +187,8 @@ fn moved_documents(
 fn workload_documents(file: &Arc<ManifestFile>) -> Vec<(WrittenName<'_>, MovedDocument)> {
     let mut found = Vec::new();
 
-    for (position, document) in file.documents.iter().enumerate() {
-        if let [header] = Header::all_in(document)[..]
+    for (position, manifest) in file.manifests().enumerate() {
+        if let [header] = manifest.headers()[..]
             && header.workload_kind().is_some()
         {
             found.push((

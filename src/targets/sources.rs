@@ -157,7 +157,7 @@ impl Sources {
         {
             // What is wrong with one is most likely why its overlay failed, which is reported.
             let file = files.read(&path).ok().and_then(|source| {
-                ManifestFile::read(source, Reached::InFolder, &mut Omissions::default())
+                ManifestFile::read(source, Reached::InFolder, files, &mut Omissions::default())
             });
             match changed_by {
                 Some(overlay) => by_overlay.entry(overlay).or_default().extend(file),
@@ -288,7 +288,7 @@ fn read_file(
             return None;
         }
         if walk::is_template(path) {
-            return template_files::read(files.read(path).ok()?, omissions)
+            return template_files::read(files.read(path).ok()?, files, omissions)
                 .map(FileContent::Template);
         }
     }
@@ -302,7 +302,7 @@ fn read_file(
             )))
         });
     }
-    ManifestFile::read(source, *reached, omissions).map(FileContent::Manifests)
+    ManifestFile::read(source, *reached, files, omissions).map(FileContent::Manifests)
 }
 
 /// Manifests, dumps and plans all say what they are near their start.

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::manifest_file::{ManifestFile, documents};
+use super::manifest_file::{ManifestFile, manifests};
 use crate::ci::Pipeline;
 use crate::config::TargetSettings;
+use crate::model::Manifest;
 use crate::paths::PathSet;
 use crate::problem::Omissions;
 use crate::render::Renderer;
-use crate::yaml::{Document, YamlNode};
+use crate::yaml::YamlNode;
 
 /// What a target is made of.
 #[derive(Clone)]
@@ -154,7 +155,7 @@ impl LoadedTarget {
         let has_it = |files: &[Arc<ManifestFile>]| {
             files
                 .iter()
-                .any(|file| Arc::ptr_eq(&file.source, object.source()))
+                .any(|file| file.source.id == object.source().id)
         };
         self.summands
             .iter()
@@ -171,12 +172,12 @@ impl LoadedTarget {
         self.files.iter().any(|file| file.runs_pods())
     }
 
-    pub fn running_documents(&self) -> Option<Vec<&Document>> {
-        let mut running = documents(self.running.as_ref()?);
+    pub fn running_manifests(&self) -> Option<Vec<Manifest<'_>>> {
+        let mut running = manifests(self.running.as_ref()?);
         running.extend(
             self.moved_in
                 .iter()
-                .map(|moved| &moved.file.documents[moved.position]),
+                .filter_map(|moved| moved.file.manifests().nth(moved.position)),
         );
         Some(running)
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::manifest_file::ManifestFile;
+use super::manifest_file::{ManifestFile, ManifestFileId};
 use super::spec::{LoadedInput, LoadedTarget};
 use crate::guesses::ENVIRONMENT_NAMES;
 use crate::paths;
@@ -23,11 +23,11 @@ struct Summand<'t> {
 
 impl<'t> Summand<'t> {
     /// Plain files that several targets are given are no target's own.
-    fn new(target: &'t LoadedTarget, shared: &FxHashSet<*const ManifestFile>) -> Self {
+    fn new(target: &'t LoadedTarget, shared: &FxHashSet<ManifestFileId>) -> Self {
         let own = target
             .files
             .iter()
-            .filter(|file| !shared.contains(&Arc::as_ptr(file)));
+            .filter(|file| !shared.contains(&file.id));
         let headers: Vec<_> = own
             .flat_map(|file| file.headers())
             .filter(|header| header.workload_kind().is_some() || header.kind == "ResourceQuota")
@@ -78,7 +78,7 @@ pub(super) fn guess(input: &LoadedInput) -> Vec<LoadedTarget> {
     let shared = targets
         .iter()
         .flat_map(|target| &target.files)
-        .map(Arc::as_ptr)
+        .map(|file| file.id)
         .filter(|file| !seen.insert(*file))
         .collect();
     let summands: Vec<_> = targets
@@ -181,7 +181,7 @@ fn sum(group: &[&Summand]) -> LoadedTarget {
             members
                 .iter()
                 .flat_map(|target| files_of(target))
-                .filter(|file| seen.insert(Arc::as_ptr(file)))
+                .filter(|file| seen.insert(file.id))
                 .cloned(),
         )
     };

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::classify;
-use super::manifest_file::{ManifestFile, Reached, documents};
+use super::manifest_file::{ManifestFile, Reached, manifests};
+use crate::files::Files;
 use crate::gap::{Gap, GapKind};
 use crate::model::{Inventory, Object};
 use crate::problem::Omissions;
@@ -15,9 +16,13 @@ use crate::{guesses, paths};
 
 /// A template is checked only if it reads as valid manifests just as it is. Whatever else seems
 /// wrong with it may be filled in later.
-pub(super) fn read(source: Arc<Source>, omissions: &mut Omissions) -> Option<Arc<ManifestFile>> {
+pub(super) fn read(
+    source: Arc<Source>,
+    files: &Files,
+    omissions: &mut Omissions,
+) -> Option<Arc<ManifestFile>> {
     let mut noted = Omissions::default();
-    let file = ManifestFile::read(Arc::clone(&source), Reached::InFolder, &mut noted);
+    let file = ManifestFile::read(Arc::clone(&source), Reached::InFolder, files, &mut noted);
 
     let is_whole = noted.problems.is_empty() && noted.skipped.is_empty();
     if let Some(file) = file
@@ -36,7 +41,7 @@ pub(super) fn read(source: Arc<Source>, omissions: &mut Omissions) -> Option<Arc
 }
 
 fn is_valid(file: &Arc<ManifestFile>) -> bool {
-    let inventory = Inventory::read(&documents(std::slice::from_ref(file)), &[], None);
+    let inventory = Inventory::read(&manifests(std::slice::from_ref(file)), &[], None);
 
     // Two branches of a condition in comments would define one object twice.
     inventory.duplicates.is_empty() && inventory.objects.iter().all(Object::is_valid)

@@ -1,7 +1,6 @@
 //! Which of the pipelines' waits are for which target.
 
 use std::path::PathBuf;
-use std::ptr;
 
 use super::spec::LoadedTarget;
 use crate::ci::{Action, DeployStep, Pipeline, Wait};
@@ -66,7 +65,9 @@ pub fn watches<'p>(
 
             for step in steps {
                 if let Some(wait) = step.action.wait()
-                    && !watches.iter().any(|known| ptr::eq(known.step, step))
+                    && !watches.iter().any(|known| {
+                        known.pipeline.document.id == pipeline.document.id && known.step == step
+                    })
                     && (is_applied(target, applied) || is_sole_owner(target, wait, all_targets))
                 {
                     watches.push(Watch {
@@ -95,7 +96,7 @@ fn is_sole_owner(target: &LoadedTarget, wait: &Wait, all_targets: &[LoadedTarget
     has_awaited_workload(target, wait)
         && all_targets
             .iter()
-            .all(|other| ptr::eq(other, target) || !has_awaited_workload(other, wait))
+            .all(|other| other.key == target.key || !has_awaited_workload(other, wait))
 }
 
 fn has_awaited_workload(target: &LoadedTarget, wait: &Wait) -> bool {

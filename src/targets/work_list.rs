@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::manifest_file::{ManifestFile, Reached};
 use super::request::LoadRequest;
-use crate::applier::Applier;
+use crate::applier::{Applier, ApplierName};
 use crate::config::TargetSettings;
 use crate::deploy::{Catalog, Declaration, DeployContext, Deployed, Deployer, Unit, UnitContent};
 use crate::gap::{Gap, GapKind};
@@ -35,8 +35,8 @@ pub(super) struct ClusterContent<'c> {
 /// Who asked for some units, and what those inherit.
 #[derive(Clone, Default)]
 pub(super) struct Requester {
-    /// It is empty for a helmfile, whose releases name themselves.
-    pub title: String,
+    /// It is `None` for a helmfile, whose releases name themselves.
+    pub name: Option<ApplierName>,
     pub kind: Option<Deployer>,
     pub home: PathBuf,
     pub line: Option<usize>,
@@ -46,8 +46,8 @@ pub(super) struct Requester {
     /// Whether it comes from a chart that may be installed with other values than it was rendered
     /// with.
     pub is_guessed: bool,
-    pub after: Vec<String>,
-    pub awaited_by: Vec<String>,
+    pub after: Vec<ApplierName>,
+    pub awaited_by: Vec<ApplierName>,
 }
 
 struct Waiting {
@@ -62,9 +62,9 @@ pub(super) struct WorkList<'w> {
     fallback: &'w Catalog<'w>,
     waiting: Vec<Waiting>,
     /// Each declaration by its cluster and title, as it was first met.
-    met: BTreeMap<(ClusterName, String), serde_json::Value>,
+    met: BTreeMap<(ClusterName, ApplierName), serde_json::Value>,
     /// For each declaration that has been followed, all that comes before it.
-    followed: BTreeMap<String, Vec<String>>,
+    followed: BTreeMap<ApplierName, Vec<ApplierName>>,
     pub clusters: BTreeMap<ClusterName, ClusterContent<'w>>,
     /// The files and folders that some unit deploys.
     pub claimed: PathSet,
@@ -119,9 +119,7 @@ impl<'w> WorkList<'w> {
 
     /// Puts a file in a cluster, and its declarations on the list.
     pub fn add(&mut self, file: Arc<ManifestFile>, parent: &Requester) {
-        for document in &file.documents {
-            self.cluster(&parent.cluster).catalog.add(document);
-        }
+        self.cluster(&parent.cluster).catalog.add(file.headers());
         for header in file.headers() {
             if let Some(deployer) = Deployer::of(&header) {
                 self.declare(deployer, header, &file, parent);
@@ -143,16 +141,14 @@ impl<'w> WorkList<'w> {
         file: &ManifestFile,
         parent: &Requester,
     ) {
-        let Some(object) = Excerpt::copy_of(header.yaml) else {
-            return;
-        };
+        let object = Excerpt::of(header.yaml);
         let (home, line) = home_of(header.yaml, file, self.request.render);
         let declaration = Declaration {
             object: object.clone(),
             namespace: header.namespace.unwrap_or_default().into(),
             home: home.clone(),
         };
-        let title = declaration.title();
+        let title = declaration.applier_name();
 
         // A Kustomization that applies its own folder comes round again.
         let source = ["path", "source", "sources", "chart"]
@@ -166,7 +162,7 @@ impl<'w> WorkList<'w> {
             .insert((parent.cluster.clone(), title.clone()), source);
 
         let requester = Requester {
-            title,
+            name: Some(title),
             kind: Some(deployer),
             home,
             line,
@@ -230,7 +226,7 @@ impl<'w> WorkList<'w> {
                 requester.after.dedup();
 
                 self.followed
-                    .insert(requester.title.clone(), requester.after.clone());
+                    .insert(declaration.applier_name(), requester.after.clone());
                 self.has_sync |= deployer == Deployer::Kustomization && !deployed.units.is_empty();
                 orders.push((requester, deployed));
             }
@@ -244,7 +240,7 @@ impl<'w> WorkList<'w> {
         let titles: BTreeSet<_> = self
             .waiting
             .iter()
-            .map(|one| one.requester.title.clone())
+            .map(|one| one.declaration.applier_name())
             .collect();
         let rank = |one: &Waiting| {
             let is_first = one
@@ -321,10 +317,9 @@ impl Requester {
             Some(Deployer::HelmRelease) | None => GapKind::Release,
             Some(_) => GapKind::Application,
         };
-        let detail = if self.title.is_empty() {
-            reason.to_owned()
-        } else {
-            format!("{}: {reason}", self.title)
+        let detail = match &self.name {
+            Some(name) => format!("{name}: {reason}"),
+            None => reason.to_owned(),
         };
 
         Gap {
@@ -377,8 +372,9 @@ fn render(
                     source
                         .and_then(|source| {
                             ManifestFile::read(
-                                source.applied_by(&applier),
+                                source,
                                 Reached::InFolder,
+                                context.files,
                                 &mut omissions,
                             )
                         })
@@ -387,8 +383,7 @@ fn render(
             }
         }
         UnitContent::Rendered(renderer) => match renderer.render(context) {
-            Ok(mut rendering) => {
-                rendering.manifests = rendering.manifests.applied_by(&applier);
+            Ok(rendering) => {
                 files.push(ManifestFile::rendered(rendering, &mut omissions));
             }
             Err(problem) => {
@@ -421,6 +416,7 @@ fn render(
         .map(|file| {
             Arc::new(ManifestFile {
                 declared_by: declared_by.clone(),
+                applier: Some(Arc::clone(&applier)),
                 ..file
             })
         })

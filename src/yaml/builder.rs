@@ -10,7 +10,7 @@ use super::dialect;
 use super::error::SyntaxError;
 use super::scalar::Scalar;
 use super::source::Source;
-use super::tree::{Document, Offsets, Slot, SlotKind};
+use super::tree::{Document, DocumentId, Offsets, Slot, SlotKind};
 use crate::limits;
 
 /// The parser's number for the anchor of a value that has none.
@@ -160,11 +160,12 @@ impl<'a> Builder<'a> {
     /// Gives `None` for a document that holds no value.
     pub fn finish(self, range: Range<usize>) -> Option<Document> {
         let document = Document {
+            id: DocumentId::next(),
             source: Arc::clone(self.source),
             range,
             root: *self.scratch.waiting.first()?,
             slots: self.scratch.slots.as_slice().into(),
-            rewritten: self.rewritten,
+            rewritten: self.rewritten.into(),
             aliases: self.aliases.into(),
         };
 

@@ -9,33 +9,23 @@ use super::tree::{Document, Lookup, YamlNode};
 
 #[derive(Debug, Clone)]
 pub struct Excerpt {
-    document: Arc<Document>,
+    document: Document,
     slot: Option<usize>,
 }
 
 impl Excerpt {
     pub fn root(document: Document) -> Self {
         Self {
-            document: Arc::new(document),
+            document,
             slot: None,
         }
     }
 
-    /// `value` must be in `document`.
-    pub fn new(document: &Arc<Document>, value: YamlNode) -> Self {
+    pub fn of(value: YamlNode) -> Self {
         Self {
-            document: Arc::clone(document),
+            document: value.document().clone(),
             slot: value.slot_position(),
         }
-    }
-
-    /// Parses the value's document again, since it is only borrowed.
-    pub fn copy_of(value: YamlNode) -> Option<Self> {
-        let document = parse_range(value.source(), value.document().range.clone()).ok()??;
-        Some(Self {
-            document: Arc::new(document),
-            slot: value.slot_position(),
-        })
     }
 
     /// The root of each document of a source that parses.
@@ -52,17 +42,12 @@ impl Excerpt {
         YamlNode::at_slot(&self.document, self.slot)
     }
 
-    /// Another value of the same document.
-    pub fn part(&self, value: YamlNode) -> Self {
-        Self::new(&self.document, value)
-    }
-
     pub fn child(&self, key: &str) -> Option<Self> {
-        Some(self.part(self.value().get(key)?))
+        Some(Self::of(self.value().get(key)?))
     }
 
     pub fn elements(&self) -> Vec<Self> {
-        self.value().items().map(|item| self.part(item)).collect()
+        self.value().items().map(Self::of).collect()
     }
 
     /// The documents that a text value holds. They have their true lines if they can.

@@ -22,7 +22,7 @@ pub use pointer::{differences, edited_json, merge_json};
 pub use scalar::Scalar;
 pub use source::{Origin, Source, SourceId};
 pub use splice::{Splice, splice};
-pub use tree::{Document, Lookup, PathStep, YamlNode};
+pub use tree::{Document, DocumentId, Lookup, PathStep, YamlNode};
 
 #[cfg(test)]
 mod tests;

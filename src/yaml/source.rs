@@ -5,8 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use crate::applier::Applier;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
     /// A file that users edit.
@@ -36,8 +34,6 @@ pub struct Source {
     pub path: PathBuf,
     pub text: String,
     pub origin: Origin,
-    /// It is `None` unless a deploying tool was followed to this text.
-    pub applier: Option<Arc<Applier>>,
     line_starts: OnceLock<Vec<usize>>,
 }
 
@@ -48,32 +44,13 @@ impl Source {
             path: path.to_owned(),
             text,
             origin,
-            applier: None,
             line_starts: OnceLock::new(),
         })
     }
 
-    /// Another text from the same place, for the same applier.
+    /// Another text from the same place.
     pub fn with_text(&self, text: String) -> Arc<Self> {
-        Arc::new(Self {
-            id: SourceId::next(),
-            path: self.path.clone(),
-            text,
-            origin: self.origin,
-            applier: self.applier.clone(),
-            line_starts: OnceLock::new(),
-        })
-    }
-
-    pub fn applied_by(&self, applier: &Arc<Applier>) -> Arc<Self> {
-        Arc::new(Self {
-            id: SourceId::next(),
-            path: self.path.clone(),
-            text: self.text.clone(),
-            origin: self.origin,
-            applier: Some(Arc::clone(applier)),
-            line_starts: OnceLock::new(),
-        })
+        Self::new(&self.path, text, self.origin)
     }
 
     pub fn decode(path: &Path, bytes: &[u8], origin: Origin) -> Arc<Self> {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::scalar::Scalar;
 use super::source::Source;
@@ -55,22 +56,43 @@ pub(super) struct Slot {
     pub content: Offsets,
 }
 
+/// Tells one document from every other of this run. Clones have the same one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DocumentId(usize);
+
+impl DocumentId {
+    pub(super) fn next() -> Self {
+        static ISSUED: AtomicUsize = AtomicUsize::new(0);
+        Self(ISSUED.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 /// One parsed document. An alias is a copy of its anchor's slot, and merges and duplicate keys are
-/// already resolved.
-#[derive(Debug)]
+/// already resolved. A clone shares all of that, and so costs little.
+#[derive(Debug, Clone)]
 pub struct Document {
+    pub id: DocumentId,
     pub source: Arc<Source>,
     /// The bytes between two `---` lines, comments included.
     pub range: Range<usize>,
     /// Siblings lie side by side, so that looking up a key touches little memory.
-    pub(super) slots: Box<[Slot]>,
-    pub(super) rewritten: String,
+    pub(super) slots: Arc<[Slot]>,
+    pub(super) rewritten: Arc<str>,
     /// Where each `*name` is written.
-    pub(super) aliases: Box<[Offsets]>,
+    pub(super) aliases: Arc<[Offsets]>,
     pub(super) root: Slot,
 }
 
 impl Document {
+    /// The same document under a new id. Where two Applications deploy one file, its values are
+    /// then those of two objects.
+    pub fn for_another_use(self) -> Self {
+        Self {
+            id: DocumentId::next(),
+            ..self
+        }
+    }
+
     pub fn root(&self) -> YamlNode<'_> {
         YamlNode {
             document: self,
@@ -138,12 +160,12 @@ impl<'a> YamlNode<'a> {
     }
 
     pub fn is_in(self, document: &Document) -> bool {
-        std::ptr::eq(self.document, document)
+        self.document.id == document.id
     }
 
     /// Unlike `==`, this tells an alias from its anchor.
     pub(super) fn is_same_occurrence(self, other: Self) -> bool {
-        std::ptr::eq(self.slot, other.slot)
+        self.is_in(other.document) && self.slot_position() == other.slot_position()
     }
 
     /// What is stored just before this value. For the value of an entry, that is its key.
@@ -256,7 +278,7 @@ impl<'a> YamlNode<'a> {
         if !self.is_scalar() {
             return "";
         }
-        let text = if self.slot.is_rewritten {
+        let text: &str = if self.slot.is_rewritten {
             &self.document.rewritten
         } else {
             &self.source().text
@@ -498,7 +520,7 @@ impl Eq for YamlNode<'_> {}
 
 impl Hash for YamlNode<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (std::ptr::from_ref(self.document), self.slot.span).hash(state);
+        (self.document.id, self.slot.span).hash(state);
     }
 }
 

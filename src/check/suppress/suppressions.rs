@@ -19,30 +19,22 @@ use crate::model::{ClusterObjects, Meta, Object};
 use crate::rules::RuleInput;
 use crate::targets::{LoadedTarget, Location, Locator};
 use crate::yaml;
-use crate::yaml::{Document, Lookup, Origin, Source};
+use crate::yaml::{Document, Lookup, Origin, Source, SourceId};
 
 const ANNOTATION: &str = "rolllint/ignore";
 
-/// A chart's rendering has the path of its `Chart.yaml`, so the path alone does not tell texts
-/// apart.
+/// A file is known by its path, so that its text after a trial edit is still the same file's.
 #[derive(PartialEq, Eq, Hash)]
-struct TextKey {
-    path: PathBuf,
-    is_file: bool,
-    /// Several releases of one chart have the same path too.
-    release: Option<String>,
+enum TextKey {
+    File(PathBuf),
+    Rendering(SourceId),
 }
 
 impl TextKey {
     fn of(source: &Source) -> Self {
-        Self {
-            path: source.path.clone(),
-            is_file: source.origin == Origin::File,
-            release: source
-                .applier
-                .as_ref()
-                .filter(|_| source.origin != Origin::File)
-                .map(|applier| applier.name.clone()),
+        match source.origin {
+            Origin::File => Self::File(source.path.clone()),
+            _ => Self::Rendering(source.id),
         }
     }
 }

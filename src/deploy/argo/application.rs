@@ -27,10 +27,7 @@ pub fn application(declaration: &Declaration, context: DeployContext) -> Deploye
     let application = Application {
         declaration,
         context,
-        sources: written
-            .into_iter()
-            .map(|source| declaration.object.part(source))
-            .collect(),
+        sources: written.into_iter().map(Excerpt::of).collect(),
         destination: clusters::name_of(spec.get("destination"), context),
         namespace: spec
             .get("destination")
@@ -86,7 +83,7 @@ impl Application<'_> {
             waits: true,
             ..Applier::new(
                 DeployTool::ArgoCd,
-                self.declaration.title(),
+                self.declaration.applier_name(),
                 self.namespace.clone(),
             )
         };

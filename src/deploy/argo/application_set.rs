@@ -48,7 +48,7 @@ pub fn application_set(declaration: &Declaration, context: DeployContext) -> Dep
         .spec()
         .get("generators")
         .items()
-        .map(|generator| declaration.object.part(generator))
+        .map(Excerpt::of)
     {
         let added = generators
             .run(&generator)
@@ -64,7 +64,7 @@ pub fn application_set(declaration: &Declaration, context: DeployContext) -> Dep
     made.inputs = read.map(|source| source.path.clone()).collect();
 
     let namespace = Some(declaration.namespace.clone()).filter(|name| !name.is_empty());
-    let applier = Applier::new(DeployTool::ArgoCd, declaration.title(), namespace);
+    let applier = Applier::new(DeployTool::ArgoCd, declaration.applier_name(), namespace);
     deployed.units.push(Unit {
         fed_by: generators.read,
         ..Unit::rendered(made, applier)

@@ -33,7 +33,7 @@ impl Generators<'_> {
             .entries()
             .find(|(key, _)| key.text() != "selector")
             .ok_or("a generator is empty")?;
-        let options = generator.part(options);
+        let options = Excerpt::of(options);
 
         let mut sets = match kind.text() {
             "list" => list(&options),

@@ -39,7 +39,7 @@ impl Parameters {
             for (key, inner) in value.entries().filter(|(_, inner)| inner.is_scalar()) {
                 self.variables.push(Variable {
                     name: key.text().into(),
-                    at: root.part(inner),
+                    at: Excerpt::of(inner),
                 });
             }
         });

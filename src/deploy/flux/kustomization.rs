@@ -49,7 +49,7 @@ fn unit(declaration: &Declaration, found: &Found, context: DeployContext) -> Uni
     let files = context.render.files;
     let applier = Applier {
         waits: spec.is_true("wait"),
-        ..Applier::new(DeployTool::Flux, declaration.title(), None)
+        ..Applier::new(DeployTool::Flux, declaration.applier_name(), None)
     };
 
     let mut customization = customization(declaration, &found.path, context.render);
@@ -170,10 +170,14 @@ fn holds_objects(path: &Path, context: RenderContext) -> bool {
         return false;
     };
 
-    yaml::parse(&source).iter().any(|parsed| match parsed {
-        Ok(document) => !Header::all_in(document).is_empty(),
-        Err(_) => source.text.contains("apiVersion:") && !source.text.contains("{{"),
-    })
+    context
+        .files
+        .parse(&source)
+        .iter()
+        .any(|parsed| match parsed {
+            Ok(document) => !Header::all_in(document).is_empty(),
+            Err(_) => source.text.contains("apiVersion:") && !source.text.contains("{{"),
+        })
 }
 
 /// Later sources win, and `substitute` wins over them all. With them come the objects that they are
@@ -196,7 +200,7 @@ fn variables(declaration: &Declaration, context: DeployContext) -> (Variables, V
     for (name, value) in post_build.get("substitute").entries() {
         variables
             .known
-            .insert(name.text().into(), Some(declaration.object.part(value)));
+            .insert(name.text().into(), Some(yaml::Excerpt::of(value)));
     }
     (variables, fed_by)
 }

@@ -60,7 +60,7 @@ fn unit(
     let applier = Applier {
         waits: !spec.get("upgrade").is_true("disableWait"),
         doubt: release.doubt.clone(),
-        ..Applier::new(DeployTool::Helm, declaration.title(), namespace)
+        ..Applier::new(DeployTool::Helm, declaration.applier_name(), namespace)
     };
     Ok(Unit {
         destination,
@@ -110,7 +110,7 @@ fn post_renderers(declaration: &Declaration) -> Vec<Customization> {
             "images",
         ];
         let mut customization = Customization::new(
-            Some(declaration.object.part(written)),
+            Some(Excerpt::of(written)),
             &fields,
             declaration.home.clone(),
         );
@@ -232,7 +232,7 @@ impl Release {
                 (None, None) => {
                     self.doubt = Some(format!(
                         "{} takes values from the {} {}, which cannot be read here",
-                        declaration.title(),
+                        declaration.applier_name(),
                         reference.str("kind"),
                         reference.str("name")
                     ));

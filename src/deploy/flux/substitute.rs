@@ -217,7 +217,7 @@ impl Renderer for Substitution {
                 let is_literal = twin.text() == query.value.text() || query.value.is_key();
                 Some(Traced {
                     is_literal,
-                    ..Traced::new(Excerpt::new(document, twin))
+                    ..Traced::new(Excerpt::of(twin))
                 })
             })
         }))

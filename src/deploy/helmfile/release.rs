@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::state::State;
-use crate::applier::{Applier, DeployTool};
+use crate::applier::{Applier, ApplierName, DeployTool};
 use crate::deploy::declaration::DeployContext;
 use crate::deploy::origin;
 use crate::deploy::unit::{Deployed, Unit, UnitContent};
@@ -280,7 +280,10 @@ impl<'r, 's> Release<'r, 's> {
     }
 
     fn applier(&mut self, name: &str, namespace: Option<String>) -> Result<Applier, String> {
-        let title = |need: &str| format!("the release {}", need.rsplit('/').next().unwrap_or(need));
+        // An entry of `needs` may start with a context and a namespace.
+        let applier_name = |need: &str| {
+            ApplierName::HelmfileRelease(need.rsplit('/').next().unwrap_or(need).into())
+        };
         let needs = self
             .field("needs")
             .map(|needs| needs.elements())
@@ -291,9 +294,9 @@ impl<'r, 's> Release<'r, 's> {
             waits,
             after: needs
                 .iter()
-                .map(|need| title(need.value().text()))
+                .map(|need| applier_name(need.value().text()))
                 .collect(),
-            ..Applier::new(DeployTool::Helm, title(name), namespace)
+            ..Applier::new(DeployTool::Helm, applier_name(name), namespace)
         })
     }
 

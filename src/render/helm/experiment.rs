@@ -99,7 +99,7 @@ impl Experiment {
         }
 
         let outer = twin.value().follow(&query.value.path())?;
-        let found = query.descend(twin.part(outer))?;
+        let found = query.descend(Excerpt::of(outer))?;
         if let Wanted::Spelling { as_text } = query.wanted
             && (found.value().scalar() == Some(Scalar::Text)) != as_text
         {
@@ -142,7 +142,7 @@ impl Markers {
                 .position(|(_, replaced)| replaced.value() == value);
             let marker = self.marker_for(value, FIRST_MARKER + known.unwrap_or(self.placed.len()));
             if known.is_none() {
-                self.placed.push((text_of(&marker), root.part(value)));
+                self.placed.push((text_of(&marker), Excerpt::of(value)));
             }
             Some(marker)
         })

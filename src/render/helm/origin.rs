@@ -82,7 +82,7 @@ impl ChartProvenance {
         for mapping in &self.variables {
             mapping.value().walk(&mut |value| {
                 if value.text() == text {
-                    found.push(mapping.part(value));
+                    found.push(Excerpt::of(value));
                 }
             });
         }

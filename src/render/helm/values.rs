@@ -34,7 +34,9 @@ impl Values {
 
     pub(super) fn mappings(&self, files: &Files) -> Vec<Excerpt> {
         match self {
-            Self::File(path) => files.read(path).iter().flat_map(Excerpt::all_in).collect(),
+            Self::File(path) => {
+                Vec::from_iter(files.documents(path).into_iter().map(Excerpt::root))
+            }
             Self::Written(mapping) => vec![mapping.clone()],
         }
     }

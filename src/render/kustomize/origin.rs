@@ -1,21 +1,19 @@
 //! What is known of where a build's objects came from.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use super::customization::Customization;
 use super::overlay::Overlay;
-use super::trace::{self, ParsedFiles};
+use super::trace;
 use crate::files;
 use crate::files::Files;
 use crate::render::provenance::{Influence, ObjectName, Provenance, TraceQuery, Traced};
-use crate::yaml::{self, Document, Excerpt, Lookup};
+use crate::yaml::{Document, Excerpt, Lookup};
 
 pub(super) struct OverlayProvenance {
     kustomization: PathBuf,
     inputs: Vec<PathBuf>,
     customization: Option<Customization>,
-    parsed: Mutex<ParsedFiles>,
 }
 
 impl OverlayProvenance {
@@ -29,7 +27,6 @@ impl OverlayProvenance {
                 .cloned()
                 .collect(),
             customization: overlay.customization.clone(),
-            parsed: Mutex::default(),
         }
     }
 
@@ -43,9 +40,9 @@ impl OverlayProvenance {
 
         let root =
             Excerpt::all_in(&sources.find(|source| source.text == query.value.text())?).pop()?;
-        Some(Traced::new(
-            root.part(root.value().follow(&embedded.path())?),
-        ))
+        Some(Traced::new(Excerpt::of(
+            root.value().follow(&embedded.path())?,
+        )))
     }
 }
 
@@ -55,14 +52,8 @@ impl Provenance for OverlayProvenance {
     }
 
     fn trace(&self, query: &TraceQuery) -> Option<Traced> {
-        let parsed = &mut *self.parsed.lock().ok()?;
-        let traced = trace::trace(
-            &self.kustomization,
-            self.customization.as_ref(),
-            query,
-            parsed,
-        )
-        .or_else(|| self.trace_generated(query))?;
+        let traced = trace::trace(&self.kustomization, self.customization.as_ref(), query)
+            .or_else(|| self.trace_generated(query))?;
 
         if files::is_cached(&traced.value().source().path) {
             None
@@ -88,7 +79,7 @@ impl Provenance for OverlayProvenance {
 fn objects_named_in(path: &Path, files: &Files) -> Option<Vec<ObjectName>> {
     let mut objects = Vec::new();
 
-    for document in yaml::parse(&files.read(path).ok()?) {
+    for document in files.parse(&files.read(path).ok()?) {
         let document = document.ok()?;
         let root = document.root();
         if root.str("apiVersion").starts_with("kustomize.config") {

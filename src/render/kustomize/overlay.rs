@@ -230,9 +230,5 @@ fn plugin_documents(entry: YamlNode, folder: &Path, files: &Files) -> Vec<Docume
     if entry.text().contains('\n') {
         return yaml::parse_valid(&Source::new(folder, entry.text().into(), Origin::Rendered));
     }
-    files
-        .read(&paths::join(folder, entry.text()))
-        .iter()
-        .flat_map(yaml::parse_valid)
-        .collect()
+    files.documents(&paths::join(folder, entry.text()))
 }

@@ -4,9 +4,7 @@
 //! right kind the last place that wrote the field. That place counts only if it holds the value
 //! that the build has.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 use regex::Regex;
 
@@ -20,17 +18,13 @@ use crate::yaml::{self, Document, Excerpt, Lookup, Origin, PathStep, Source, Yam
 /// This stops a cycle of includes.
 const DEEPEST_INCLUDE: usize = 64;
 
-/// The documents of each file, kept from one value to the next.
-pub(super) type ParsedFiles = BTreeMap<PathBuf, Vec<Arc<Document>>>;
-
 pub(super) fn trace(
     kustomization: &Path,
     customization: Option<&Customization>,
     query: &TraceQuery,
-    parsed: &mut ParsedFiles,
 ) -> Option<Traced> {
     let field = query.value.path();
-    let mut tracer = Tracer::new(query, &field, parsed);
+    let tracer = Tracer::new(query, &field);
 
     let mut lineages = tracer.apply(kustomization, Vec::new(), 0);
     if let Some(customization) = customization {
@@ -43,12 +37,11 @@ pub(super) fn trace(
 /// result may be in one of them.
 pub(super) fn trace_through(
     customization: &Customization,
-    earlier: &[Arc<Document>],
+    earlier: &[Document],
     query: &TraceQuery,
 ) -> Option<Traced> {
     let field = query.value.path();
-    let mut parsed = ParsedFiles::new();
-    let mut tracer = Tracer::new(query, &field, &mut parsed);
+    let tracer = Tracer::new(query, &field);
 
     let lineages = earlier
         .iter()
@@ -116,16 +109,14 @@ enum Effect<'p> {
 
 struct Tracer<'t, 'a> {
     files: &'a Files,
-    parsed: &'t mut ParsedFiles,
     kind: &'a str,
     field: &'t [PathStep<'a>],
 }
 
 impl<'t, 'a> Tracer<'t, 'a> {
-    fn new(query: &TraceQuery<'a>, field: &'t [PathStep<'a>], parsed: &'t mut ParsedFiles) -> Self {
+    fn new(query: &TraceQuery<'a>, field: &'t [PathStep<'a>]) -> Self {
         Self {
             files: query.context.files,
-            parsed,
             kind: query.value.document().root().str("kind"),
             field,
         }
@@ -134,7 +125,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
     /// Applies what a deploying tool adds. Its patches are taken from where they are written, so
     /// that they have their lines.
     fn customize(
-        &mut self,
+        &self,
         customization: &Customization,
         folder: &Path,
         mut lineages: Vec<Lineage>,
@@ -142,20 +133,10 @@ impl<'t, 'a> Tracer<'t, 'a> {
         let mut fields = customization.fields.clone();
         fields.retain(|name, _| !name.starts_with("patches") && name != "replicas");
 
-        let stand_in = folder.join("customization");
-        let source = Source::new(
-            &stand_in,
-            serde_json::Value::from(fields).to_string(),
-            Origin::Rendered,
-        );
-        self.parsed.insert(
-            stand_in.clone(),
-            yaml::parse_valid(&source)
-                .into_iter()
-                .map(Arc::new)
-                .collect(),
-        );
-        lineages = self.apply(&stand_in, lineages, 0);
+        let text = serde_json::Value::from(fields).to_string();
+        if let Some(added) = yaml::parse_first(&Source::new(folder, text, Origin::Rendered)) {
+            lineages = self.apply_parsed(&added, folder, lineages, 0);
+        }
 
         if let Some(written) = &customization.written {
             for entry in written.value().get("patches").items() {
@@ -176,48 +157,42 @@ impl<'t, 'a> Tracer<'t, 'a> {
                 .items()
                 .rfind(|entry| lineage.names.iter().any(|name| name == entry.str("name")));
             if let Some(count) = entry.get("count") {
-                lineage.writer = Some(kustomization.part(count));
+                lineage.writer = Some(Excerpt::of(count));
             }
         }
     }
 
-    fn documents(&mut self, path: &Path) -> Vec<Arc<Document>> {
-        let read = || {
-            self.files
-                .read(path)
-                .iter()
-                .flat_map(yaml::parse_valid)
-                .map(Arc::new)
-                .collect()
-        };
-        self.parsed
-            .entry(path.to_owned())
-            .or_insert_with(read)
-            .clone()
-    }
-
     /// The objects of the wanted kind once a kustomization is applied. A component starts from
     /// those of its parent.
-    fn apply(&mut self, file: &Path, mut lineages: Vec<Lineage>, depth: usize) -> Vec<Lineage> {
-        if depth >= DEEPEST_INCLUDE {
-            return lineages;
+    fn apply(&self, file: &Path, lineages: Vec<Lineage>, depth: usize) -> Vec<Lineage> {
+        match self.files.documents(file).first() {
+            Some(kustomization) if depth < DEEPEST_INCLUDE => {
+                self.apply_parsed(kustomization, &paths::folder_of(file), lineages, depth)
+            }
+            _ => lineages,
         }
-        let Some(document) = self.documents(file).into_iter().next() else {
-            return lineages;
-        };
-        let root = document.root();
-        let folder = paths::folder_of(file);
+    }
+
+    fn apply_parsed(
+        &self,
+        kustomization: &Document,
+        folder: &Path,
+        mut lineages: Vec<Lineage>,
+        depth: usize,
+    ) -> Vec<Lineage> {
+        let root = kustomization.root();
 
         for entry in root
             .get("resources")
             .items()
             .chain(root.get("bases").items())
         {
-            let path = paths::join(&folder, entry.text());
+            let path = paths::join(folder, entry.text());
             match kustomization::file_in(&path, self.files) {
                 Some(inner) => lineages.extend(self.apply(&inner, Vec::new(), depth + 1)),
                 None => lineages.extend(
-                    self.documents(&path)
+                    self.files
+                        .documents(&path)
                         .iter()
                         .filter_map(|resource| self.define(resource)),
                 ),
@@ -226,7 +201,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
 
         for entry in root.get("components").items() {
             if let Some(inner) =
-                kustomization::file_in(&paths::join(&folder, entry.text()), self.files)
+                kustomization::file_in(&paths::join(folder, entry.text()), self.files)
             {
                 lineages = self.apply(&inner, lineages, depth + 1);
             }
@@ -234,17 +209,17 @@ impl<'t, 'a> Tracer<'t, 'a> {
 
         for key in ["patchesStrategicMerge", "patches", "patchesJson6902"] {
             for entry in root.get(key).items() {
-                self.apply_patches(entry, &folder, &mut lineages);
+                self.apply_patches(entry, folder, &mut lineages);
             }
         }
 
         for lineage in &mut lineages {
-            self.apply_transformers(&document, &folder, lineage);
+            self.apply_transformers(kustomization, folder, lineage);
         }
         lineages
     }
 
-    fn define(&self, resource: &Arc<Document>) -> Option<Lineage> {
+    fn define(&self, resource: &Document) -> Option<Lineage> {
         let root = resource.root();
         if root.str("kind") != self.kind {
             return None;
@@ -252,18 +227,16 @@ impl<'t, 'a> Tracer<'t, 'a> {
 
         Some(Lineage {
             names: vec![root.get("metadata").str("name").to_owned()],
-            definition: root
-                .follow(self.field)
-                .map(|value| Excerpt::new(resource, value)),
-            writer: follow_exactly(root, self.field).map(|value| Excerpt::new(resource, value)),
+            definition: root.follow(self.field).map(Excerpt::of),
+            writer: follow_exactly(root, self.field).map(Excerpt::of),
         })
     }
 
-    fn apply_patches(&mut self, entry: YamlNode, folder: &Path, lineages: &mut [Lineage]) {
+    fn apply_patches(&self, entry: YamlNode, folder: &Path, lineages: &mut [Lineage]) {
         let patches = match entry.get("patch") {
             Some(inline) => inline_documents(inline),
             None if entry.text().contains('\n') => inline_documents(entry),
-            None => self.documents(&paths::join(
+            None => self.files.documents(&paths::join(
                 folder,
                 entry.get("path").unwrap_or(entry).text(),
             )),
@@ -280,7 +253,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
         }
     }
 
-    fn apply_patch(&self, patch: &Arc<Document>, target: Option<YamlNode>, lineage: &mut Lineage) {
+    fn apply_patch(&self, patch: &Document, target: Option<YamlNode>, lineage: &mut Lineage) {
         let root = patch.root();
         let Effect::Writes(written) = self.effect_of(root) else {
             return;
@@ -302,7 +275,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
         // Labels are not followed, so a selector leaves it open whether the patch applies.
         let has_selector = target.has("labelSelector") || target.has("annotationSelector");
         lineage.writer = match written {
-            Some(value) if !has_selector => Some(Excerpt::new(patch, value)),
+            Some(value) if !has_selector => Some(Excerpt::of(value)),
             _ => None,
         };
     }
@@ -338,15 +311,10 @@ impl<'t, 'a> Tracer<'t, 'a> {
     }
 
     /// Applies what the kustomization file itself says, which comes after its patches.
-    fn apply_transformers(
-        &mut self,
-        kustomization: &Arc<Document>,
-        folder: &Path,
-        lineage: &mut Lineage,
-    ) {
+    fn apply_transformers(&self, kustomization: &Document, folder: &Path, lineage: &mut Lineage) {
         let root = kustomization.root();
 
-        self.apply_replicas(&Excerpt::new(kustomization, root), lineage);
+        self.apply_replicas(&Excerpt::of(root), lineage);
 
         if lineage.writer.is_some() && self.may_be_rewritten(root, folder) {
             lineage.writer = None;
@@ -362,7 +330,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
 
     /// Replacements and custom transformers can set any field, and are not followed. One that never
     /// mentions the field is taken to leave it alone.
-    fn may_be_rewritten(&mut self, root: YamlNode, folder: &Path) -> bool {
+    fn may_be_rewritten(&self, root: YamlNode, folder: &Path) -> bool {
         let Some(PathStep::Key(key)) = self.field.last() else {
             return false;
         };
@@ -376,6 +344,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
                 entry.written().contains(word)
                     || (entry.is_scalar() && self.files.is_folder(&path))
                     || self
+                        .files
                         .documents(&path)
                         .iter()
                         .any(|document| document.source.text.contains(word))
@@ -419,9 +388,6 @@ fn follow_exactly<'p>(root: YamlNode<'p>, path: &[PathStep]) -> Option<YamlNode<
     })
 }
 
-fn inline_documents(patch: YamlNode) -> Vec<Arc<Document>> {
-    yaml::embedded_document(patch)
-        .into_iter()
-        .map(Arc::new)
-        .collect()
+fn inline_documents(patch: YamlNode) -> Vec<Document> {
+    Vec::from_iter(yaml::embedded_document(patch))
 }

@@ -33,10 +33,8 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
             .map(|workload| workload.meta)
             .collect();
         let comes_later = |user: &&Meta| {
-            let is_synced = hooks::is_synced(claim.yaml) || hooks::is_synced(user.yaml);
-            is_synced
-                && hooks::is_same_deploy(user.yaml, claim.yaml)
-                && hooks::is_applied_after(user.yaml, claim.yaml)
+            let is_synced = hooks::is_synced(claim) || hooks::is_synced(user);
+            is_synced && hooks::is_same_deploy(user, claim) && hooks::is_applied_after(user, claim)
         };
         let Some(first) = users.first().filter(|_| users.iter().all(comes_later)) else {
             continue;
@@ -45,12 +43,12 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
         findings
             .warning(claim, format!("{claim} cannot be bound in its wave"))
             .at(
-                Turn::written(claim.yaml).unwrap_or(claim.at()),
+                Turn::written(claim).unwrap_or(claim.at()),
                 "Argo CD waits here until the claim is bound",
             )
             .at(mode, "it is bound only once a pod uses it")
             .at(
-                Turn::written(first.yaml).unwrap_or(first.at()),
+                Turn::written(first).unwrap_or(first.at()),
                 "its pods come in a later wave",
             )
             .note("On a first sync the claim stays Pending, and the later waves never start.")

@@ -28,7 +28,7 @@ pub(super) fn check<'a>(_: &Target<'a>, upgrade: &Upgrade<'a>, findings: &mut Fi
         if let Some(absentee) = absentee {
             // That some pod stays away is certain. Which one does may depend on the placement.
             let is_certain = upgrade.verdict == Verdict::Stuck
-                && std::ptr::eq(absentee, &upgrade.ending.absentees[0]);
+                && meta.is_same_object_as(upgrade.ending.absentees[0].workload.meta);
             let (severity, title) = if is_certain {
                 (
                     Severity::Error,

@@ -63,12 +63,9 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
                     key.unwrap_or(reference.name),
                     "its pod cannot start without this",
                 )
-                .also(
-                    Turn::written(workload.meta.yaml),
-                    "the deploy waits for it here",
-                )
+                .also(Turn::written(workload.meta), "the deploy waits for it here")
                 .at(
-                    Turn::written(needed.meta.yaml).unwrap_or(needed.meta.at()),
+                    Turn::written(&needed.meta).unwrap_or(needed.meta.at()),
                     "this comes later",
                 )
                 .about(format!("{} {}", reference.kind, needed.meta.name))
@@ -91,7 +88,7 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
 }
 
 fn comes_later(needed: &Object, workload: &Workload, occasion: Occasion) -> bool {
-    let [own, other] = [workload.meta.yaml, needed.meta.yaml];
+    let [own, other] = [workload.meta, &needed.meta];
     if Turn::written(own).is_none() && Turn::written(other).is_none() {
         return false;
     }

@@ -8,10 +8,9 @@ use crate::sim::{Caution, RolloutResult};
 
 /// A request that few nodes could meet is most often a value pasted into the wrong field.
 pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<'a>) {
-    for cautions in context
-        .cautions()
-        .chunk_by(|(one, _), (next, _)| std::ptr::eq(*one, *next))
-    {
+    for cautions in context.cautions().chunk_by(|(one, _), (next, _)| {
+        one.workload.meta.yaml == next.workload.meta.yaml && one.scenario == next.scenario
+    }) {
         let (rollout, _) = cautions[0];
         let oversized: Vec<_> = cautions
             .iter()

@@ -1,6 +1,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::applier::ApplierName;
 use crate::ci::{Action, DeployStep, Payload, WorkloadName};
 use crate::config::Severity;
 use crate::finding::{Finding, Findings};
@@ -183,11 +184,12 @@ fn check_flux<'a>(meta: &'a Meta<'a>, repository: &Repository, findings: &mut Fi
 }
 
 fn may_deploy_rollouts(kustomization: &Meta, repository: &Repository) -> bool {
-    let title = format!("{kustomization}");
+    // Its namespace may only have been inferred, and then its applier's name has none.
+    let names = [kustomization.namespace, ""]
+        .map(|namespace| ApplierName::object(kustomization.kind, namespace, kustomization.name));
     let is_its_own = |file: &&Arc<ManifestFile>| {
-        file.source.applier.as_ref().is_some_and(|applier| {
-            applier.name == title || applier.name == format!("Kustomization {}", kustomization.name)
-        })
+        let applier = file.applier.as_ref();
+        applier.is_some_and(|applier| names.contains(&applier.name))
     };
     let mut applied = repository
         .targets

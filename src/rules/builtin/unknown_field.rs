@@ -16,6 +16,7 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
             Visitor {
                 meta,
                 outer_fields: Vec::new(),
+                path: vec![meta.group, meta.kind],
                 passed_over: &mut passed_over,
                 findings,
             }
@@ -29,9 +30,11 @@ struct Visitor<'f, 'a> {
     /// The fields of the mapping that is being visited and of those around it, from the outermost
     /// in.
     outer_fields: Vec<&'static Fields>,
-    /// The keys that were found harmless, with the fields around them. A chart repeats each many
+    /// The object's group and kind, and then the key of each mapping on the way down.
+    path: Vec<&'a str>,
+    /// The keys that were found harmless, each with its path. A chart repeats each many
     /// times.
-    passed_over: &'f mut FxHashSet<(Vec<*const Fields>, &'a str)>,
+    passed_over: &'f mut FxHashSet<(Vec<&'a str>, &'a str)>,
     findings: &'f mut Findings<'a>,
 }
 
@@ -41,8 +44,7 @@ impl<'a> Visitor<'_, 'a> {
 
         for (key, value) in mapping.entries() {
             match fields.child(key.text()) {
-                Some(inner) if value.is_mapping() => self.visit(value, inner),
-                Some(inner) => value.items().for_each(|item| self.visit(item, inner)),
+                Some(inner) => self.visit_child(key, value, inner),
                 None if fields.has(key.text()) || key.is_placeholder() => {}
                 None => self.check_unknown(key, mapping, fields),
             }
@@ -51,14 +53,21 @@ impl<'a> Visitor<'_, 'a> {
         self.outer_fields.pop();
     }
 
+    fn visit_child(&mut self, key: YamlNode<'a>, value: YamlNode<'a>, fields: &'static Fields) {
+        self.path.push(key.text());
+        if value.is_mapping() {
+            self.visit(value, fields);
+        }
+        for item in value.items() {
+            self.visit(item, fields);
+        }
+        self.path.pop();
+    }
+
     /// A newer cluster may know a field, so one is reported only if it is nearly another, or
     /// belongs elsewhere.
     fn check_unknown(&mut self, key: YamlNode<'a>, mapping: YamlNode<'a>, fields: &'static Fields) {
-        let around = self
-            .outer_fields
-            .iter()
-            .map(|&outer| std::ptr::from_ref(outer));
-        let place = (around.collect(), key.text());
+        let place = (self.path.clone(), key.text());
         if self.passed_over.contains(&place) {
             return;
         }

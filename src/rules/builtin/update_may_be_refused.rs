@@ -37,14 +37,7 @@ pub(super) fn check<'a>(context: &TargetContext<'a>, findings: &mut Findings<'a>
 }
 
 fn is_applied_server_side(workload: &Workload) -> bool {
-    let is_flux = workload
-        .meta
-        .yaml
-        .source()
-        .applier
-        .as_ref()
-        .is_some_and(|applier| applier.tool == DeployTool::Flux);
-    is_flux
+    workload.meta.is_applied_by(DeployTool::Flux)
         || workload
             .meta
             .annotations()

@@ -10,7 +10,7 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
         .namespace
         .workloads
         .iter()
-        .filter(|job| job.kind == WorkloadKind::Job && Turn::written(job.meta.yaml).is_some());
+        .filter(|job| job.kind == WorkloadKind::Job && Turn::written(job.meta).is_some());
 
     let waiting: Vec<_> = context
         .pods()
@@ -38,7 +38,7 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
                 )
                 .at(mention, "its init container waits for the Job")
                 .also(
-                    Turn::written(job.meta.yaml),
+                    Turn::written(job.meta),
                     "the Job starts only once the pods are Ready",
                 )
                 .about(job.meta.name)
@@ -50,17 +50,13 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
 
 /// Helm runs its later hooks at once, unless it is told to wait.
 fn waits_for(context: &NamespaceContext, job: &Workload, workload: &Workload) -> bool {
-    let [hook, own] = [job.meta.yaml, workload.meta.yaml];
+    let [hook, own] = [job.meta, workload.meta];
     let is_later = [Occasion::Install, Occasion::Upgrade]
         .into_iter()
         .any(|occasion| Turn::of(own, occasion) < Turn::of(hook, occasion));
 
     let deploy_waits = hooks::is_synced(hook)
-        || own
-            .source()
-            .applier
-            .as_ref()
-            .is_some_and(|applier| applier.waits)
+        || own.applier.is_some_and(|applier| applier.waits)
         || context
             .watches
             .iter()

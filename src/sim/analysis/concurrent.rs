@@ -5,13 +5,13 @@ use super::placement_problem::{self, BRIEF_SEARCH, PlacementProblem, SearchResul
 use super::single::SingleRollout;
 use super::sizes;
 use crate::ids::IdVec;
+use crate::model::Meta;
 use crate::model::hooks::{self, Turn};
 use crate::sim::engine::{self, AccountId, Blocker, ClusterState, Limits, RolloutState, Trace};
 use crate::sim::ids::{PodSetId, Revision, WorkloadId};
 use crate::sim::outcome::{Outcome, Uncertainty};
 use crate::sim::quota::Account;
 use crate::sim::steady_state::{NodesAtRest, SteadyState};
-use crate::yaml::YamlNode;
 
 /// With more rollouts than this, two opposite orders stand for all orders.
 const SEARCHABLE_ROLLOUTS: usize = 6;
@@ -51,28 +51,26 @@ fn predecessors(rivals: &[Rival]) -> Vec<Vec<PodSetId>> {
         .iter()
         .map(|rival| {
             (
-                rival.rollout.own.workload.meta.yaml,
+                rival.rollout.own.workload.meta,
                 rival.rollout.own.pod_set(Revision::New),
             )
         })
         .collect();
 
-    let has_order = |object: YamlNode| {
+    let has_order = |object: &Meta| {
         Turn::written(object).is_some()
             || object
-                .source()
                 .applier
-                .as_ref()
                 .is_some_and(|applier| !applier.after.is_empty())
     };
-    if !workloads.iter().any(|(object, _)| has_order(*object)) {
+    if !workloads.iter().any(|(object, _)| has_order(object)) {
         return vec![Vec::new(); rivals.len()];
     }
 
     let before = |later| {
         workloads
             .iter()
-            .filter(move |(earlier, _)| hooks::is_applied_after(later, *earlier))
+            .filter(move |(earlier, _)| hooks::is_applied_after(later, earlier))
             .map(|(_, set)| *set)
             .collect()
     };
