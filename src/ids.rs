@@ -28,6 +28,26 @@ macro_rules! id {
 }
 pub(crate) use id;
 
+/// Declares a type of id that is no position: each `next()` gives a new one, in any thread. Such an
+/// id differs from run to run, so nothing may be sorted or reported by it.
+macro_rules! serial_id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        pub struct $name(usize);
+
+        impl $name {
+            pub fn next() -> Self {
+                use std::sync::atomic::{AtomicUsize, Ordering};
+
+                static ISSUED: AtomicUsize = AtomicUsize::new(0);
+                Self(ISSUED.fetch_add(1, Ordering::Relaxed))
+            }
+        }
+    };
+}
+pub(crate) use serial_id;
+
 /// A vector that only one type of position can index.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct IdVec<I, T> {

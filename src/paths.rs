@@ -119,10 +119,6 @@ pub fn is_yaml_or_json(path: &Path) -> bool {
 pub struct PathSet(BTreeSet<PathBuf>);
 
 impl PathSet {
-    pub const fn new() -> Self {
-        Self(BTreeSet::new())
-    }
-
     pub fn insert(&mut self, path: &Path) {
         self.0.insert(absolute(path));
     }

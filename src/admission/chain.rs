@@ -8,7 +8,7 @@ use super::{
     template, validation, vertical, volumes,
 };
 use crate::model::hooks::{self, Occasion, Turn};
-use crate::model::{NodeRules, PodSpec, Presence, Workload, WorkloadKind};
+use crate::model::{NodeRules, PodSpec, Presence, WorkloadKind};
 
 type Mutation = for<'a> fn(&mut AdmittedPod<'a>, &AdmissionRequest<'a>);
 type Validation = for<'a> fn(&AdmittedPod<'a>, &AdmissionRequest<'a>) -> Option<Refusal<'a>>;

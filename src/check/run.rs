@@ -14,7 +14,7 @@ use crate::targets::{LoadedInput, Location};
 
 pub fn run(input: &LoadedInput, options: CheckOptions) -> CheckResult {
     let repository = Repository {
-        pipelines: &input.pipelines,
+        pipelines: input.pipelines(),
         targets: &input.targets,
         files: options.files,
     };

@@ -13,7 +13,7 @@ use crate::paths::{self, PathSet};
 use crate::problem::Problem;
 use crate::report::{self, text};
 use crate::secrets;
-use crate::targets::TargetSpec;
+use crate::targets::TargetPlan;
 use crate::workspace::{Inputs, Pass, Unconfigured, Workspace, find_config};
 use crate::yaml::{Origin, Source};
 
@@ -158,13 +158,13 @@ fn errors(result: &CheckResult) -> impl Iterator<Item = (&str, Error<'_>)> {
 }
 
 /// Takes out the targets of the charts that lose an error, or all if no chart can be blamed.
-fn leave_out(targets: &mut Vec<TargetOptions>, losers: &[String], specs: &[TargetSpec]) {
+fn leave_out(targets: &mut Vec<TargetOptions>, losers: &[String], specs: &[TargetPlan]) {
     let charts: PathSet = specs
         .iter()
         .filter(|spec| {
-            losers
-                .iter()
-                .any(|loser| *loser == spec.name || paths::is_within(loser.as_ref(), &spec.path))
+            losers.iter().any(|loser| {
+                *loser == spec.name.to_string() || paths::is_within(loser.as_ref(), &spec.path)
+            })
         })
         .map(|spec| &spec.path)
         .collect();
@@ -176,7 +176,7 @@ fn leave_out(targets: &mut Vec<TargetOptions>, losers: &[String], specs: &[Targe
     }
 }
 
-fn settings(specs: &[TargetSpec], targets: &[TargetOptions], folder: &Path) -> String {
+fn settings(specs: &[TargetPlan], targets: &[TargetOptions], folder: &Path) -> String {
     let mut text = "version: 1\n".to_owned();
 
     if !specs.is_empty() {
@@ -194,13 +194,13 @@ fn settings(specs: &[TargetSpec], targets: &[TargetOptions], folder: &Path) -> S
 
 /// A chart gets a target for each way in which it is checked with no settings, and for each further
 /// values file.
-fn chart_targets(specs: &[TargetSpec], folder: &Path, files: &Files) -> Vec<TargetOptions> {
+fn chart_targets(specs: &[TargetPlan], folder: &Path, files: &Files) -> Vec<TargetOptions> {
     let mut targets = Vec::new();
     let mut used_values: Vec<PathBuf> = Vec::new();
     let mut charts = Vec::new();
 
-    for spec in specs.iter().filter(|spec| spec.followed.is_none()) {
-        let [renderer] = spec.renderers.as_slice() else {
+    for spec in specs.iter().filter(|spec| !spec.is_followed()) {
+        let [renderer] = Vec::from_iter(spec.renderers())[..] else {
             continue;
         };
         let Some(mut target) = renderer.options(files) else {
@@ -232,23 +232,23 @@ fn chart_targets(specs: &[TargetSpec], folder: &Path, files: &Files) -> Vec<Targ
     targets
 }
 
-fn name_of(spec: &TargetSpec, folder: &Path) -> String {
-    if spec.name == paths::text(&spec.path) {
+fn name_of(spec: &TargetPlan, folder: &Path) -> String {
+    if spec.name.to_string() == paths::text(&spec.path) {
         inside(&spec.path, folder)
     } else {
-        spec.name.clone()
+        spec.name.to_string()
     }
 }
 
-fn found_line(spec: &TargetSpec, folder: &Path) -> String {
+fn found_line(spec: &TargetPlan, folder: &Path) -> String {
     let name = name_of(spec, folder);
-    let description = spec.renderers.first().map_or(
-        if spec.followed.is_some() {
+    let description = spec.renderers().next().map_or(
+        if spec.is_followed() {
             "a cluster"
         } else {
             "plain files"
         },
-        |renderer| renderer.description(),
+        |renderer| crate::report::renderer_kind(renderer.kind()),
     );
 
     format!("#   {} ({description})\n", text::plain(&name))

@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use super::declaration::{Declaration, DeployContext};
-use super::unit::Deployed;
+use super::deployable::Deployed;
 use super::{argo, flux};
 use crate::applier::ApplierName;
 use crate::model::{Header, live};
@@ -77,6 +77,12 @@ impl Deployer {
 pub fn may_declare(text: &[u8]) -> bool {
     let has = |part: &str| memmem::find(text, part.as_bytes()).is_some();
     has("toolkit.fluxcd.io/") || (has("argoproj.io/v1alpha1") && has("Application"))
+}
+
+/// Whether a text may hold a declaration, or a cluster Secret, which names an Application's
+/// destination.
+pub fn may_steer_deploys(text: &[u8]) -> bool {
+    may_declare(text) || memmem::find(text, argo::CLUSTER_LABEL.as_bytes()).is_some()
 }
 
 /// The folders that an object deploys, as far as they can be told from it alone.

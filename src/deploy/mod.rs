@@ -3,15 +3,15 @@
 mod argo;
 mod catalog;
 mod declaration;
+mod deployable;
 mod flux;
 pub mod helmfile;
 mod kinds;
 mod origin;
-mod unit;
 
 pub use catalog::Catalog;
 pub use declaration::{Declaration, DeployContext};
+pub use deployable::{Deployable, DeployableContent, Deployed};
 #[cfg(fuzzing)]
 pub use flux::substitute::Variables;
-pub use kinds::{Deployer, may_declare, named_paths};
-pub use unit::{Deployed, Unit, UnitContent};
+pub use kinds::{Deployer, may_declare, may_steer_deploys, named_paths};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::unit::Deployed;
+use super::deployable::Deployed;
 use crate::paths;
 use crate::render::RenderContext;
 use crate::store::Remote;

@@ -1,5 +1,4 @@
-//! The tools that turn other files into manifests. Each is a `Renderer`, and nothing outside its
-//! module asks which.
+//! The tools that turn other files into manifests. Each is a `Renderer`.
 
 mod cache;
 mod cache_entry;
@@ -18,4 +17,4 @@ pub mod terraform;
 pub use cache::RenderCache;
 pub use context::RenderContext;
 pub use provenance::{Influence, Layers, Provenance, TraceQuery, Traced, Wanted};
-pub use renderer::{Renderer, Rendering};
+pub use renderer::{Renderer, RendererKind, Rendering};

@@ -8,19 +8,25 @@ use super::provenance::Provenance;
 use crate::config::{TargetOptions, TargetSettings};
 use crate::files::Files;
 use crate::gap::Gap;
-use crate::paths::PathSet;
 use crate::problem::Problem;
 use crate::yaml::Source;
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RendererKind {
+    Chart,
+    Overlay,
+    Plan,
+    ApplicationSet,
+}
+
 /// One chart, overlay or plan, with all that it is to be rendered with. Making one runs nothing.
 pub trait Renderer: Send + Sync {
-    /// Says what it is, as in "a chart".
-    fn description(&self) -> &'static str;
+    fn kind(&self) -> RendererKind;
 
     fn render(&self, context: RenderContext) -> Result<Rendering, Problem>;
 
-    /// Whether its manifests could differ once these files have changed.
-    fn depends_on(&self, changed: &PathSet, context: RenderContext) -> bool;
+    /// The files that it would read. A folder among them stands for all that may come to be in it.
+    fn inputs(&self, context: RenderContext) -> Vec<PathBuf>;
 
     /// Whether it starts a program, which takes long enough to show progress for.
     fn runs_a_tool(&self) -> bool {
@@ -30,11 +36,6 @@ pub trait Renderer: Send + Sync {
     /// The same source under other settings. It is `None` if no setting bears on it.
     fn with_settings(&self, _settings: &TargetSettings) -> Option<Arc<dyn Renderer>> {
         None
-    }
-
-    /// Whether `-f` and `--set` mean anything to it.
-    fn takes_values(&self) -> bool {
-        false
     }
 
     /// The settings with which a named target would render as it does. It is `None` if there are

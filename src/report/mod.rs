@@ -23,6 +23,7 @@ mod style;
 mod summary;
 mod table;
 pub mod text;
+mod units;
 mod upgrade;
 pub mod verdicts;
 
@@ -34,3 +35,4 @@ pub use next_steps::next_steps;
 pub use obstacle::obstacle;
 pub use patch::patch;
 pub use style::Colour;
+pub use units::renderer_kind;

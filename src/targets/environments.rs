@@ -7,13 +7,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::manifest_file::ManifestFile;
 use super::siblings::{self, Clash, FileId, Labelling};
+use super::unit::PlainFile;
 use crate::deploy::Deployer;
 use crate::guesses::{ENVIRONMENT_NAMES, SHARED_FOLDER_NAMES};
 use crate::ids::{Id, IdVec};
@@ -23,11 +22,11 @@ pub(super) struct Environment {
     pub labels: Vec<String>,
     /// The folders and files that are its own.
     pub places: Vec<PathBuf>,
-    pub files: Vec<Arc<ManifestFile>>,
+    pub files: Vec<PlainFile>,
 }
 
 impl Environment {
-    pub fn of_all(files: Vec<Arc<ManifestFile>>) -> Self {
+    pub fn of_all(files: Vec<PlainFile>) -> Self {
         Self {
             labels: Vec::new(),
             places: Vec::new(),
@@ -35,11 +34,7 @@ impl Environment {
         }
     }
 
-    fn with_labels(
-        labels: &[String],
-        files: &[Arc<ManifestFile>],
-        labellings: &[Labelling],
-    ) -> Self {
+    fn with_labels(labels: &[String], files: &[PlainFile], labellings: &[Labelling]) -> Self {
         let mut members: Vec<_> = files
             .iter()
             .zip(labellings)
@@ -57,16 +52,13 @@ impl Environment {
         Self {
             labels: labels.to_vec(),
             places: Vec::from_iter(places),
-            files: members
-                .into_iter()
-                .map(|(file, _)| Arc::clone(file))
-                .collect(),
+            files: members.into_iter().map(|(file, _)| file.clone()).collect(),
         }
     }
 }
 
 /// `namespace` is the one given for objects that name none.
-pub(super) fn split(files: Vec<Arc<ManifestFile>>, namespace: Option<&str>) -> Vec<Environment> {
+pub(super) fn split(files: Vec<PlainFile>, namespace: Option<&str>) -> Vec<Environment> {
     let Some(labellings) = labellings(&files, namespace) else {
         return vec![Environment::of_all(files)];
     };
@@ -86,10 +78,7 @@ pub(super) fn split(files: Vec<Arc<ManifestFile>>, namespace: Option<&str>) -> V
 }
 
 /// Gives `None` if nothing suggests that there is more than one environment.
-fn labellings(
-    files: &[Arc<ManifestFile>],
-    namespace: Option<&str>,
-) -> Option<IdVec<FileId, Labelling>> {
+fn labellings(files: &[PlainFile], namespace: Option<&str>) -> Option<IdVec<FileId, Labelling>> {
     if files.len() < 2 {
         return None;
     }
@@ -214,9 +203,9 @@ mod tests {
 
     /// Writes each environment as its labels and its files.
     fn outline(files: &[(&str, &str)]) -> Vec<String> {
-        let files = files
-            .iter()
-            .map(|&(path, text)| crate::targets::manifest_file::written(path, text));
+        let files = files.iter().map(|&(path, text)| {
+            PlainFile::of(&crate::targets::unit::written(path, text)).unwrap()
+        });
 
         let outline_one = |environment: Environment| {
             let paths: Vec<_> = environment

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::loaded::LoadedInput;
 use super::manifest_file::ManifestFile;
 use super::request::LoadRequest;
-use super::spec::LoadedInput;
 use super::{generated, operators, revision, running, sums};
 use crate::config::{ConfigFile, TargetOptions, TargetSettings};
 use crate::model::same_value;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::loaded::LoadedTarget;
 use super::manifest_file::ManifestFile;
-use super::spec::LoadedTarget;
 use crate::files;
 use crate::render::{Provenance, RenderContext, TraceQuery, Traced, Wanted};
 use crate::yaml::{DocumentId, Edit, EditKind, Origin, Source, SourceId, Splice, YamlNode};

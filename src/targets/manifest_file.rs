@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
 
 use super::classify::{self, DocumentClass};
 use crate::applier::Applier;
 use crate::files::Files;
 use crate::gap::{Gap, GapKind};
+use crate::ids::serial_id;
 use crate::model::{Header, Manifest};
 use crate::problem::{Omissions, Problem};
 use crate::render::{Provenance, Rendering, openshift};
@@ -24,15 +24,9 @@ pub(super) enum Reached {
     InFolder,
 }
 
-/// Tells one use of a file from every other: two Applications may deploy the same one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ManifestFileId(usize);
-
-impl ManifestFileId {
-    fn next() -> Self {
-        static ISSUED: AtomicUsize = AtomicUsize::new(0);
-        Self(ISSUED.fetch_add(1, Ordering::Relaxed))
-    }
+serial_id! {
+    /// Tells one use of a file from every other: two Applications may deploy the same one.
+    ManifestFileId
 }
 
 pub struct ManifestFile {
@@ -247,12 +241,4 @@ fn pass_over(source: &Source, omissions: &mut Omissions) {
     } else {
         omissions.skip(&source.path, guesses::kind_of_other_file(&source.text));
     }
-}
-
-/// A plain file for a test.
-#[cfg(test)]
-pub(super) fn written(path: &str, text: &str) -> Arc<ManifestFile> {
-    let source = Source::new(path.as_ref(), text.into(), yaml::Origin::File);
-    let omissions = &mut Omissions::default();
-    ManifestFile::read(source, Reached::ByName, &Files::default(), omissions).unwrap()
 }

@@ -1,41 +1,39 @@
 //! From paths to targets: what is there, what reaches one cluster together, and what is running
 //! now.
+//!
+//! `find` and `follow` add units to a `Graph`, `group` makes plans of targets from that, and
+//! `revision` renders those that are wanted. `docs/architecture.md` has an example.
 
+mod changed;
 mod classify;
-mod deployments;
-mod discover;
 mod environments;
+mod find;
+mod follow;
 mod generated;
 mod git;
+mod graph;
+mod group;
+mod key;
 mod load;
+mod loaded;
 mod locate;
 mod manifest_file;
 mod operators;
-mod overlays;
 mod pairing;
-mod parts;
-
+mod plan;
 mod request;
 mod revision;
 mod running;
-mod search;
-mod seeds;
-mod separate;
-mod shared_policies;
 mod siblings;
-mod sources;
-mod spec;
 mod sums;
-mod template_files;
-mod test_fixtures;
-mod walk;
+mod unit;
 mod watches;
-mod work_list;
 
-pub use discover::discover;
 pub use load::load;
+pub use loaded::{LoadedInput, LoadedTarget};
 pub use locate::{Location, Locator, PlacedEdit};
 pub use manifest_file::{ManifestFile, manifests};
+pub use plan::TargetPlan;
 pub use request::{LoadRequest, RunningRevision};
-pub use spec::{LoadedInput, LoadedTarget, TargetSpec};
+pub use revision::plans;
 pub use watches::{Watch, watches};

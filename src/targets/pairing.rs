@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::loaded::{LoadedInput, LoadedTarget, MovedDocument};
 use super::manifest_file::ManifestFile;
-use super::spec::{LoadedInput, LoadedTarget, MovedDocument};
+use super::plan::Extent;
 use crate::gap::{Gap, GapKind};
 use crate::model::Header;
 
@@ -88,7 +89,7 @@ fn twins<'e>(input: &LoadedInput, earlier: &'e LoadedInput) -> Vec<Option<&'e Lo
     let mut orphans: Vec<_> = earlier
         .targets
         .iter()
-        .filter(|old| !old.is_part && !input.keys.contains(&old.key))
+        .filter(|old| old.extent != Extent::Part && !input.keys.contains(&old.key))
         .map(Contents::of)
         .collect();
     if let ([_], [only]) = (input.keys.as_slice(), orphans.as_slice())
@@ -115,8 +116,7 @@ fn twins<'e>(input: &LoadedInput, earlier: &'e LoadedInput) -> Vec<Option<&'e Lo
 /// cannot, there is no answer.
 fn closest(own: &Contents, orphans: &[Contents]) -> Option<usize> {
     let likeness = |other: &Contents| {
-        let has_same_folder_name =
-            own.target.name.rsplit('/').next() == other.target.name.rsplit('/').next();
+        let has_same_folder_name = own.target.title.last_part() == other.target.title.last_part();
         (
             own.workloads.intersection(&other.workloads).count(),
             has_same_folder_name,
@@ -148,7 +148,11 @@ fn moved_documents(
     let now: Vec<_> = input.targets.iter().map(Contents::of).collect();
 
     let mut departed: FxHashMap<WrittenName, Vec<MovedDocument>> = FxHashMap::default();
-    for old in earlier.targets.iter().filter(|old| !old.is_part) {
+    for old in earlier
+        .targets
+        .iter()
+        .filter(|old| old.extent != Extent::Part)
+    {
         let successor = twins
             .iter()
             .position(|twin| twin.is_some_and(|twin| twin.key == old.key));

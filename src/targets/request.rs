@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::config::{ConfigFile, Parsed, Pattern, TargetOptions};
+use crate::config::{self, ConfigFile, Parsed, Pattern, TargetOptions, TargetSettings};
 use crate::files::Files;
 use crate::paths::{self, PathSet};
 use crate::render::RenderContext;
@@ -28,11 +28,32 @@ pub struct LoadRequest<'r> {
     pub files: &'r Files,
     /// If these are given, the targets that none of them belongs to are left out.
     pub changed: Option<&'r PathSet>,
-    /// The kustomization files that are known not to build.
-    pub failed_overlays: &'r PathSet,
 }
 
-impl LoadRequest<'_> {
+impl<'r> LoadRequest<'r> {
+    /// The changed files, unless the settings are among them, which bear on every target.
+    pub(super) fn narrowed_to(&self) -> Option<&'r PathSet> {
+        let is_settings = |path: &Path| path.ends_with(config::FILE_NAME);
+        self.changed
+            .filter(|changed| !changed.iter().any(is_settings))
+    }
+
+    /// The settings of what a named target, if there is one, deploys to a cluster.
+    pub(super) fn settings_for(
+        &self,
+        target: Option<&TargetOptions>,
+        cluster: Option<&str>,
+    ) -> TargetSettings {
+        let shared = self.config.shared();
+        let mut clusters = self.config.clusters.iter();
+        let described = clusters
+            .find(|described| Some(described.name.as_str()) == cluster)
+            .map(|described| described.shared());
+
+        let layers = [Some(&shared), target, described.as_ref(), Some(self.flags)];
+        TargetSettings::layered(&Vec::from_iter(layers.into_iter().flatten()))
+    }
+
     pub(super) fn includes(&self, path: &Path) -> bool {
         self.matches(&self.config.include, path).unwrap_or(true)
     }

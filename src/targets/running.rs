@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::git::{Checkout, Git};
+use super::loaded::LoadedInput;
 use super::request::{LoadRequest, RunningRevision};
-use super::spec::LoadedInput;
 use super::{pairing, revision};
 use crate::files::Files;
 use crate::gap::{Gap, GapKind};

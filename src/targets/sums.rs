@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::key::{TargetKey, TargetName};
+use super::loaded::{LoadedInput, LoadedTarget};
 use super::manifest_file::{ManifestFile, ManifestFileId};
-use super::spec::{LoadedInput, LoadedTarget};
-use crate::guesses::ENVIRONMENT_NAMES;
+use super::plan::Extent;
 use crate::paths;
 
 /// The setting that is shown names at most this many paths.
@@ -53,22 +54,12 @@ impl<'t> Summand<'t> {
     }
 }
 
-pub(super) fn environment_in(name: &str) -> Option<&'static str> {
-    let mut words = name.rsplit(|letter: char| !letter.is_alphanumeric());
-    words.find_map(|word| {
-        ENVIRONMENT_NAMES
-            .iter()
-            .copied()
-            .find(|usual| *usual == word)
-    })
-}
-
 pub(super) fn guess(input: &LoadedInput) -> Vec<LoadedTarget> {
     let targets: Vec<_> = input
         .targets
         .iter()
         .chain(&input.bystanders)
-        .filter(|target| !target.is_whole && target.changed_by.is_none())
+        .filter(|target| target.extent != Extent::Whole && target.changed_by.is_none())
         .collect();
     if targets.len() < 2 {
         return Vec::new();
@@ -102,7 +93,7 @@ pub(super) fn guess(input: &LoadedInput) -> Vec<LoadedTarget> {
 
 /// Targets that hold the same things are alternatives, and go with those of other apps that have
 /// the same last name.
-fn by_environment<'s, 't>(summands: &'s [Summand<'t>]) -> BTreeMap<&'t str, Vec<&'s Summand<'t>>> {
+fn by_environment<'s, 't>(summands: &'s [Summand<'t>]) -> BTreeMap<String, Vec<&'s Summand<'t>>> {
     let mut holders: FxHashMap<_, usize> = FxHashMap::default();
     for content in summands.iter().flat_map(|summand| &summand.contents) {
         *holders.entry(content).or_default() += 1;
@@ -110,13 +101,14 @@ fn by_environment<'s, 't>(summands: &'s [Summand<'t>]) -> BTreeMap<&'t str, Vec<
 
     let mut environments: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for summand in summands {
-        let name = &summand.target.name;
+        let title = &summand.target.title;
         let has_alternatives = summand.contents.iter().any(|content| holders[content] > 1);
-        let label = environment_in(name).or(name.rsplit('/').next().filter(|_| has_alternatives));
-        environments
-            .entry(label.unwrap_or_default())
-            .or_default()
-            .push(summand);
+        let label = match title.environment() {
+            Some(environment) => environment.into(),
+            None if has_alternatives => title.last_part().to_string(),
+            None => String::new(),
+        };
+        environments.entry(label).or_default().push(summand);
     }
     environments
 }
@@ -157,11 +149,14 @@ fn sum(group: &[&Summand]) -> LoadedTarget {
     let mut names: Vec<_> = members.iter().map(|target| target.name.as_str()).collect();
     names.sort_unstable();
 
-    let folder = paths::common_folder(&Vec::from_iter(names.iter().map(PathBuf::from)));
-    let label = environment_in(names[0])
-        .map(|name| format!(" for {name}"))
-        .unwrap_or_default();
-    let name = format!("all of {}{label}", paths::text(&folder));
+    let stems = members
+        .iter()
+        .map(|target| PathBuf::from(&target.title.stem));
+    let folder = paths::text(&paths::common_folder(&Vec::from_iter(stems)));
+    let title = TargetName::new(match members[0].title.environment() {
+        Some(environment) => format!("all of {folder} for {environment}"),
+        None => format!("all of {folder}"),
+    });
 
     let mut shown = names[..names.len().min(MOST_SHOWN)].join(", ");
     if names.len() > MOST_SHOWN {
@@ -200,6 +195,6 @@ fn sum(group: &[&Summand]) -> LoadedTarget {
             .iter()
             .map(|target| (target.name.clone(), target.files.clone()))
             .collect(),
-        ..LoadedTarget::new(name.clone(), name, settings)
+        ..LoadedTarget::new(title.clone(), TargetKey::Sum(title), settings)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::spec::LoadedTarget;
+use super::loaded::LoadedTarget;
 use crate::ci::{Action, DeployStep, Pipeline, Wait};
 use crate::model::Meta;
 use crate::paths;

@@ -15,7 +15,7 @@ use crate::problem::Problem;
 use crate::render::{RenderCache, RenderContext};
 use crate::rules::RuleInput;
 use crate::store::{Remote, Store, Worktree};
-use crate::targets::{LoadRequest, LoadedInput, RunningRevision, TargetSpec};
+use crate::targets::{LoadRequest, LoadedInput, RunningRevision, TargetPlan};
 use crate::{check, limits, secrets, targets};
 
 pub struct Workspace {
@@ -132,8 +132,8 @@ impl Workspace {
     }
 
     /// The targets as they are found. Only what a deploying tool leads to is rendered.
-    pub fn discover(&self, files: &Files) -> Vec<TargetSpec> {
-        targets::discover(&self.request(files, None)).specs
+    pub fn discover(&self, files: &Files) -> Vec<TargetPlan> {
+        targets::plans(&self.request(files, None))
     }
 
     pub fn load(&self, pass: Pass) -> LoadedInput {
@@ -205,7 +205,6 @@ impl Workspace {
             files,
             render: self.render_context(files),
             changed,
-            failed_overlays: const { &PathSet::new() },
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
+
+use crate::ids::serial_id;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
@@ -17,15 +18,9 @@ pub enum Origin {
     RenderedWithoutNamespace,
 }
 
-/// Tells one text from every other of this run. Two renderings may have the same path.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SourceId(usize);
-
-impl SourceId {
-    fn next() -> Self {
-        static ISSUED: AtomicUsize = AtomicUsize::new(0);
-        Self(ISSUED.fetch_add(1, Ordering::Relaxed))
-    }
+serial_id! {
+    /// Tells one text from every other of this run. Two renderings may have the same path.
+    SourceId
 }
 
 #[derive(Debug)]

@@ -4,11 +4,11 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::scalar::Scalar;
 use super::source::Source;
 use crate::guesses::has_placeholder;
+use crate::ids::serial_id;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum SlotKind {
@@ -56,15 +56,9 @@ pub(super) struct Slot {
     pub content: Offsets,
 }
 
-/// Tells one document from every other of this run. Clones have the same one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct DocumentId(usize);
-
-impl DocumentId {
-    pub(super) fn next() -> Self {
-        static ISSUED: AtomicUsize = AtomicUsize::new(0);
-        Self(ISSUED.fetch_add(1, Ordering::Relaxed))
-    }
+serial_id! {
+    /// Tells one document from every other of this run. Clones have the same one.
+    DocumentId
 }
 
 /// One parsed document. An alias is a copy of its anchor's slot, and merges and duplicate keys are

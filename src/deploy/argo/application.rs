@@ -8,8 +8,8 @@ use super::clusters;
 use super::source_options::SourceOptions;
 use crate::applier::{Applier, DeployTool};
 use crate::deploy::declaration::{Declaration, DeployContext};
+use crate::deploy::deployable::{Deployable, DeployableContent, Deployed};
 use crate::deploy::origin::{self, Found, GitPath};
-use crate::deploy::unit::{Deployed, Unit, UnitContent};
 use crate::render::helm::{CHART_FILE, Capabilities, Chart, SetValue, Values};
 use crate::render::kustomize::{self, Overlay};
 use crate::store::Remote;
@@ -60,7 +60,7 @@ struct Application<'d> {
 }
 
 impl Application<'_> {
-    fn unit(&self, source: &Excerpt, deployed: &mut Deployed) -> Result<Unit, String> {
+    fn unit(&self, source: &Excerpt, deployed: &mut Deployed) -> Result<Deployable, String> {
         let files = self.context.render.files;
         let written = source.value();
         let is_by_path = !written.has("chart") && !written.str("repoURL").starts_with("oci://");
@@ -91,9 +91,9 @@ impl Application<'_> {
 
         let mut unit = if is_chart && !(has_kustomization && written.has("kustomize")) {
             let chart = self.chart(&found, &options, &mut applier)?;
-            Unit::rendered(chart, applier)
+            Deployable::rendered(chart, applier)
         } else if has_kustomization && !written.has("directory") {
-            Unit::rendered(
+            Deployable::rendered(
                 Overlay::customized(
                     &found.path,
                     options.customization(self.declaration),
@@ -102,8 +102,12 @@ impl Application<'_> {
                 applier,
             )
         } else {
-            Unit::new(
-                UnitContent::Files(self.directory(&found, written.get("directory"), deployed)),
+            Deployable::new(
+                DeployableContent::Files(self.directory(
+                    &found,
+                    written.get("directory"),
+                    deployed,
+                )),
                 applier,
             )
         };

@@ -8,11 +8,10 @@ use super::generators::Generators;
 use super::parameters::{Parameters, TemplateEngine};
 use crate::applier::{Applier, DeployTool};
 use crate::deploy::declaration::{Declaration, DeployContext};
-use crate::deploy::unit::{Deployed, Unit};
-use crate::paths::PathSet;
+use crate::deploy::deployable::{Deployable, Deployed};
 use crate::problem::Problem;
 use crate::render::filled::{self, FilledProvenance, Filling};
-use crate::render::{RenderContext, Renderer, Rendering};
+use crate::render::{RenderContext, Renderer, RendererKind, Rendering};
 use crate::yaml::{Excerpt, Lookup, Origin, Source, merge_json};
 
 pub fn application_set(declaration: &Declaration, context: DeployContext) -> Deployed {
@@ -65,9 +64,9 @@ pub fn application_set(declaration: &Declaration, context: DeployContext) -> Dep
 
     let namespace = Some(declaration.namespace.clone()).filter(|name| !name.is_empty());
     let applier = Applier::new(DeployTool::ArgoCd, declaration.applier_name(), namespace);
-    deployed.units.push(Unit {
+    deployed.units.push(Deployable {
         fed_by: generators.read,
-        ..Unit::rendered(made, applier)
+        ..Deployable::rendered(made, applier)
     });
     deployed
 }
@@ -122,8 +121,8 @@ impl Applications {
 }
 
 impl Renderer for Applications {
-    fn description(&self) -> &'static str {
-        "an ApplicationSet"
+    fn kind(&self) -> RendererKind {
+        RendererKind::ApplicationSet
     }
 
     fn render(&self, _: RenderContext) -> Result<Rendering, Problem> {
@@ -142,7 +141,7 @@ impl Renderer for Applications {
         ))
     }
 
-    fn depends_on(&self, changed: &PathSet, _: RenderContext) -> bool {
-        self.inputs.iter().any(|path| changed.contains(path))
+    fn inputs(&self, _: RenderContext) -> Vec<PathBuf> {
+        self.inputs.clone()
     }
 }

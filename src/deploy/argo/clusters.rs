@@ -9,7 +9,7 @@ use crate::yaml::{Excerpt, Lookup, YamlNode};
 pub(super) const OWN_NAME: &str = "in-cluster";
 pub(super) const OWN_SERVER: &str = "https://kubernetes.default.svc";
 
-const TYPE_LABEL: &str = "argocd.argoproj.io/secret-type";
+pub const TYPE_LABEL: &str = "argocd.argoproj.io/secret-type";
 
 #[derive(Default)]
 pub(super) struct KnownCluster {

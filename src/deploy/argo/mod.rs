@@ -9,3 +9,4 @@ mod source_options;
 
 pub(super) use application::application;
 pub(super) use application_set::application_set;
+pub(super) use clusters::TYPE_LABEL as CLUSTER_LABEL;

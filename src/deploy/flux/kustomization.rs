@@ -9,8 +9,8 @@ use super::substitute::{Substitution, Variables};
 use crate::applier::{Applier, DeployTool};
 use crate::deploy::catalog;
 use crate::deploy::declaration::{Declaration, DeployContext};
+use crate::deploy::deployable::{Deployable, DeployableContent, Deployed};
 use crate::deploy::origin::{self, Found};
-use crate::deploy::unit::{Deployed, Unit, UnitContent};
 use crate::guesses::NEVER_ENTERED;
 use crate::model::Header;
 use crate::render::RenderContext;
@@ -44,7 +44,7 @@ pub fn kustomization(declaration: &Declaration, context: DeployContext) -> Deplo
     deployed
 }
 
-fn unit(declaration: &Declaration, found: &Found, context: DeployContext) -> Unit {
+fn unit(declaration: &Declaration, found: &Found, context: DeployContext) -> Deployable {
     let spec = declaration.spec();
     let files = context.render.files;
     let applier = Applier {
@@ -70,13 +70,13 @@ fn unit(declaration: &Declaration, found: &Found, context: DeployContext) -> Uni
     }
 
     let mut unit = match plain_files {
-        Some(paths) => Unit::new(UnitContent::Files(paths), applier),
+        Some(paths) => Deployable::new(DeployableContent::Files(paths), applier),
         None => {
             let overlay = Overlay::customized(&found.path, customization, context.render);
             let (variables, fed_by) = variables(declaration, context);
-            Unit {
+            Deployable {
                 fed_by,
-                ..Unit::rendered(Substitution { overlay, variables }, applier)
+                ..Deployable::rendered(Substitution { overlay, variables }, applier)
             }
         }
     };

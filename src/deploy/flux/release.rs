@@ -7,14 +7,14 @@ use sha2::{Digest, Sha256};
 use super::source;
 use crate::applier::{Applier, DeployTool};
 use crate::deploy::declaration::{Declaration, DeployContext};
-use crate::deploy::unit::{Deployed, Unit};
+use crate::deploy::deployable::{Deployable, Deployed};
 use crate::deploy::{catalog, origin};
 use crate::files;
-use crate::paths::{self, PathSet};
+use crate::paths;
 use crate::problem::Problem;
 use crate::render::helm::{Capabilities, Chart, LONGEST_RELEASE_NAME, SetValue, Values};
 use crate::render::kustomize::{self, Customization};
-use crate::render::{RenderContext, Renderer, Rendering};
+use crate::render::{RenderContext, Renderer, RendererKind, Rendering};
 use crate::store::Remote;
 use crate::yaml::{Excerpt, Lookup, YamlNode};
 
@@ -29,7 +29,7 @@ fn unit(
     declaration: &Declaration,
     deployed: &mut Deployed,
     context: DeployContext,
-) -> Result<Unit, String> {
+) -> Result<Deployable, String> {
     let spec = declaration.spec();
     let destination = source::destination(declaration);
     let settings = (context.settings_of)(destination.as_deref());
@@ -62,11 +62,11 @@ fn unit(
         doubt: release.doubt.clone(),
         ..Applier::new(DeployTool::Helm, declaration.applier_name(), namespace)
     };
-    Ok(Unit {
+    Ok(Deployable {
         destination,
         fed_by: release.fed_by.clone(),
         is_self_contained: is_by_path,
-        ..Unit::rendered(release, applier)
+        ..Deployable::rendered(release, applier)
     })
 }
 
@@ -267,8 +267,8 @@ fn set_value(path: &str, written: Excerpt) -> SetValue {
 }
 
 impl Renderer for Release {
-    fn description(&self) -> &'static str {
-        self.chart.description()
+    fn kind(&self) -> RendererKind {
+        self.chart.kind()
     }
 
     fn render(&self, context: RenderContext) -> Result<Rendering, Problem> {
@@ -279,7 +279,7 @@ impl Renderer for Release {
         Ok(rendering)
     }
 
-    fn depends_on(&self, changed: &PathSet, context: RenderContext) -> bool {
-        self.chart.depends_on(changed, context)
+    fn inputs(&self, context: RenderContext) -> Vec<PathBuf> {
+        self.chart.inputs(context)
     }
 }

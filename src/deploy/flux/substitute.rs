@@ -1,14 +1,14 @@
 //! Flux's `postBuild`, which fills variables into a build as bash would.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use globset::Glob;
 
-use crate::paths::PathSet;
 use crate::problem::Problem;
 use crate::render::filled::{self, Variable};
 use crate::render::kustomize::Overlay;
-use crate::render::{RenderContext, Renderer, Rendering, Traced};
+use crate::render::{RenderContext, Renderer, RendererKind, Rendering, Traced};
 use crate::yaml::{self, Excerpt, Lookup};
 
 const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
@@ -168,8 +168,8 @@ pub(super) struct Substitution {
 }
 
 impl Renderer for Substitution {
-    fn description(&self) -> &'static str {
-        self.overlay.description()
+    fn kind(&self) -> RendererKind {
+        self.overlay.kind()
     }
 
     fn render(&self, context: RenderContext) -> Result<Rendering, Problem> {
@@ -223,8 +223,8 @@ impl Renderer for Substitution {
         }))
     }
 
-    fn depends_on(&self, changed: &PathSet, context: RenderContext) -> bool {
-        self.overlay.depends_on(changed, context)
+    fn inputs(&self, context: RenderContext) -> Vec<PathBuf> {
+        self.overlay.inputs(context)
     }
 }
 

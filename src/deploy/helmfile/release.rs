@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::state::State;
 use crate::applier::{Applier, ApplierName, DeployTool};
 use crate::deploy::declaration::DeployContext;
+use crate::deploy::deployable::{Deployable, DeployableContent, Deployed};
 use crate::deploy::origin;
-use crate::deploy::unit::{Deployed, Unit, UnitContent};
 use crate::paths;
 use crate::render::helm::{CHART_FILE, Capabilities, Chart, SetValue, Values};
 use crate::render::kustomize::{self, Customization, Overlay};
@@ -226,7 +226,7 @@ impl<'r, 's> Release<'r, 's> {
         &mut self,
         environment: Option<&str>,
         deployed: &mut Deployed,
-    ) -> Result<Option<Unit>, String> {
+    ) -> Result<Option<Deployable>, String> {
         let files = self.context.render.files;
         let chart_name = self.text("chart")?;
         let local = Some(paths::join(&self.state.folder, &chart_name))
@@ -271,7 +271,7 @@ impl<'r, 's> Release<'r, 's> {
                         applier.name
                     )
                 });
-                Unit::rendered(chart, applier)
+                Deployable::rendered(chart, applier)
             }
         };
         unit.destination = destination;
@@ -301,11 +301,11 @@ impl<'r, 's> Release<'r, 's> {
     }
 
     /// helmfile makes a chart of a kustomization, or of a folder of manifests.
-    fn manifests(&self, folder: &Path, applier: Applier) -> Unit {
+    fn manifests(&self, folder: &Path, applier: Applier) -> Deployable {
         let render = self.context.render;
 
         if kustomize::file_in(folder, render.files).is_some() {
-            return Unit::rendered(
+            return Deployable::rendered(
                 Overlay::customized(
                     folder,
                     Customization::new(None, &[], self.file.to_owned()),
@@ -317,7 +317,10 @@ impl<'r, 's> Release<'r, 's> {
 
         // A pattern of one level enters no linked folder, and so cannot pass the limit on links.
         let manifests = render.files.matching(&folder.join("*.y*ml"));
-        Unit::new(UnitContent::Files(manifests.unwrap_or_default()), applier)
+        Deployable::new(
+            DeployableContent::Files(manifests.unwrap_or_default()),
+            applier,
+        )
     }
 
     fn remote(&mut self, chart: &str) -> Result<Remote, String> {

@@ -14,10 +14,10 @@ use crate::config::{Many, TargetOptions, TargetSettings};
 use crate::files::Files;
 use crate::guesses;
 use crate::guesses::CHART_TOOLING_FILES;
-use crate::paths::{self, PathSet};
+use crate::paths;
 use crate::phrase::list;
 use crate::problem::{Problem, ProblemKind};
-use crate::render::{RenderContext, Renderer, Rendering};
+use crate::render::{RenderContext, Renderer, RendererKind, Rendering};
 use crate::yaml::{Lookup, Origin, Source};
 
 /// helm refuses a longer name for a release.
@@ -83,8 +83,8 @@ impl Chart {
 }
 
 impl Renderer for Chart {
-    fn description(&self) -> &'static str {
-        "a chart"
+    fn kind(&self) -> RendererKind {
+        RendererKind::Chart
     }
 
     fn render(&self, context: RenderContext) -> Result<Rendering, Problem> {
@@ -145,27 +145,19 @@ impl Renderer for Chart {
         ))
     }
 
-    fn depends_on(&self, changed: &PathSet, context: RenderContext) -> bool {
-        let of_dependencies = || match ChartTree::read(&self.path, context) {
-            Ok(chart) => chart.inputs().iter().any(|path| changed.contains(path)),
-            // The change may be the cause, and rendering reports it.
-            Err(_) => true,
-        };
-        changed.has_any_within(&self.path)
-            || self
-                .values
-                .iter()
-                .filter_map(Values::path)
-                .any(|path| changed.contains(path))
-            || of_dependencies()
+    fn inputs(&self, context: RenderContext) -> Vec<PathBuf> {
+        let mut inputs = vec![self.path.clone()];
+        inputs.extend(self.values.iter().filter_map(Values::path).cloned());
+
+        // Rendering the chart reports why its dependencies cannot be read.
+        if let Ok(tree) = ChartTree::read(&self.path, context) {
+            inputs.extend(tree.inputs());
+        }
+        inputs
     }
 
     fn with_settings(&self, settings: &TargetSettings) -> Option<Arc<dyn Renderer>> {
         Some(Arc::new(Self::new(&self.path, settings)))
-    }
-
-    fn takes_values(&self) -> bool {
-        true
     }
 
     /// These are the YAML files beside the chart's own, and those in a `values` folder of its.

@@ -9,19 +9,19 @@ use super::origin::OverlayProvenance;
 use super::overlay::Overlay;
 use crate::files::{self, Stage};
 use crate::gap::{Gap, GapKind};
-use crate::paths::{self, PathSet};
+use crate::paths;
 use crate::phrase::list;
 use crate::problem::{Problem, ProblemKind};
 use crate::process::{self, ToolError};
 use crate::render::cache::{Invocation, Program};
-use crate::render::{RenderContext, Renderer, Rendering, helm};
+use crate::render::{RenderContext, Renderer, RendererKind, Rendering, helm};
 use crate::yaml::{Origin, Source};
 
 const UNRESTRICTED: &str = "--load-restrictor=LoadRestrictionsNone";
 
 impl Renderer for Overlay {
-    fn description(&self) -> &'static str {
-        "an overlay"
+    fn kind(&self) -> RendererKind {
+        RendererKind::Overlay
     }
 
     fn render(&self, context: RenderContext) -> Result<Rendering, Problem> {
@@ -76,8 +76,8 @@ impl Renderer for Overlay {
         Ok(rendering)
     }
 
-    fn depends_on(&self, changed: &PathSet, _: RenderContext) -> bool {
-        self.inputs.iter().any(|path| changed.contains(path))
+    fn inputs(&self, _: RenderContext) -> Vec<PathBuf> {
+        self.inputs.clone()
     }
 }
 

@@ -1,16 +1,15 @@
 //! A whole plan.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::resource::ResourceChange;
 use crate::gap::{Gap, GapKind};
-use crate::paths::PathSet;
 use crate::problem::{Omissions, Problem};
 use crate::render::provenance::Provenance;
-use crate::render::{RenderContext, Renderer, Rendering};
+use crate::render::{RenderContext, Renderer, RendererKind, Rendering};
 use crate::yaml::{Document, Origin, Source};
 
 #[derive(Clone)]
@@ -26,6 +25,10 @@ impl Plan {
         text.trim_start().starts_with('{')
             && start.contains("\"format_version\"")
             && text.contains("\"planned_values\"")
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.after.path
     }
 
     /// Gives `None` for a plan with nothing to check.
@@ -79,8 +82,8 @@ fn append(manifests: &mut String, address: &str, object: &Value) {
 }
 
 impl Renderer for Plan {
-    fn description(&self) -> &'static str {
-        "a Terraform plan"
+    fn kind(&self) -> RendererKind {
+        RendererKind::Plan
     }
 
     fn render(&self, _: RenderContext) -> Result<Rendering, Problem> {
@@ -92,8 +95,8 @@ impl Renderer for Plan {
         })
     }
 
-    fn depends_on(&self, changed: &PathSet, _: RenderContext) -> bool {
-        changed.contains(&self.after.path)
+    fn inputs(&self, _: RenderContext) -> Vec<PathBuf> {
+        vec![self.after.path.clone()]
     }
 
     fn runs_a_tool(&self) -> bool {

@@ -12,9 +12,9 @@ use crate::gap::{Gap, GapKind};
 use crate::paths;
 use crate::problem::Problem;
 use crate::render::Provenance;
+use crate::targets::loaded::LoadedTarget;
 use crate::targets::manifest_file::ManifestFile;
 use crate::targets::request::LoadRequest;
-use crate::targets::spec::LoadedTarget;
 
 /// Submodules within submodules are followed this deep.
 const DEEPEST_SUBMODULE: usize = 8;

@@ -1,18 +1,20 @@
 //! Lets plain files with no workload, such as a quota beside a chart, govern what is rendered.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::environments::Environment;
-use super::manifest_file::ManifestFile;
-use super::spec::{LoadedTarget, OfferedPolicy, TargetSpec};
 use crate::model::Header;
 use crate::paths;
+use crate::targets::environments::Environment;
+use crate::targets::key::TargetName;
+use crate::targets::loaded::LoadedTarget;
+use crate::targets::manifest_file::ManifestFile;
+use crate::targets::plan::{OfferedPolicy, TargetPlan};
+use crate::targets::unit::PlainFile;
 
 /// Which of them apply is known only once the target is rendered, so here they are only offered.
-pub(super) fn offer(environments: &[Environment], roots: &[PathBuf], rendered: &mut [TargetSpec]) {
+pub(super) fn offer(environments: &[Environment], roots: &[PathBuf], rendered: &mut [TargetPlan]) {
     if rendered.is_empty() {
         return;
     }
@@ -21,14 +23,14 @@ pub(super) fn offer(environments: &[Environment], roots: &[PathBuf], rendered: &
         .flat_map(|environment| &environment.files)
         .any(|file| file.runs_pods());
 
-    for spec in rendered {
-        let Some(environment) = environment_of(spec, environments) else {
+    for plan in rendered {
+        let Some(environment) = environment_of(plan, environments) else {
             continue;
         };
 
         for file in environment.files.iter().filter(|file| !file.runs_pods()) {
             let path = &file.source.path;
-            let is_above = paths::is_within(&spec.path, &paths::folder_of(path));
+            let is_above = paths::is_within(&plan.path, &paths::folder_of(path));
 
             // Where there are plain workloads, a policy is theirs unless it stands above the
             // rendering and apart from them.
@@ -38,10 +40,10 @@ pub(super) fn offer(environments: &[Environment], roots: &[PathBuf], rendered: &
 
             let is_given_beside = roots.len() > 1
                 && roots.iter().any(|root| {
-                    paths::is_within(path, root) && !paths::is_within(&spec.path, root)
+                    paths::is_within(path, root) && !paths::is_within(&plan.path, root)
                 });
-            spec.offered_policies.push(OfferedPolicy {
-                file: Arc::clone(file),
+            plan.offered_policies.push(OfferedPolicy {
+                file: file.clone(),
                 applies_by_place: is_above || is_given_beside,
             });
         }
@@ -50,19 +52,18 @@ pub(super) fn offer(environments: &[Environment], roots: &[PathBuf], rendered: &
 
 /// Of several environments, `overlays/prod` belongs to the one labelled `prod`.
 fn environment_of<'e>(
-    spec: &TargetSpec,
+    plan: &TargetPlan,
     environments: &'e [Environment],
 ) -> Option<&'e Environment> {
     if let [only] = environments {
         return Some(only);
     }
 
-    let folder_name = spec.path.file_name().unwrap_or_default();
+    let folder_name = plan.path.file_name().unwrap_or_default();
     environments.iter().find(|environment| {
-        environment
-            .labels
-            .last()
-            .is_some_and(|label| folder_name == label.as_str() || spec.name == *label)
+        environment.labels.last().is_some_and(|label| {
+            folder_name == label.as_str() || plan.name == TargetName::new(label)
+        })
     })
 }
 
@@ -74,7 +75,10 @@ fn is_beside_a_workload(file: &ManifestFile, environment: &Environment) -> bool 
 }
 
 /// The offered files that apply to a target, and define nothing that it has itself.
-pub(super) fn accepted(offered: &[OfferedPolicy], target: &LoadedTarget) -> Vec<Arc<ManifestFile>> {
+pub(in crate::targets) fn accepted(
+    offered: &[OfferedPolicy],
+    target: &LoadedTarget,
+) -> Vec<PlainFile> {
     if offered.is_empty() {
         return Vec::new();
     }
@@ -109,7 +113,7 @@ pub(super) fn accepted(offered: &[OfferedPolicy], target: &LoadedTarget) -> Vec<
             .any(|header| names.contains(&(header.kind, header.name)));
 
         if (*applies_by_place || is_addressed) && !clashes {
-            accepted.push(Arc::clone(file));
+            accepted.push(file.clone());
         }
     }
 

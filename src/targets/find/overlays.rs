@@ -5,8 +5,6 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::request::LoadRequest;
-use super::{classify, parts};
 use crate::files::Files;
 use crate::gap::{Gap, GapKind};
 use crate::paths::{self, PathSet};
@@ -14,6 +12,8 @@ use crate::phrase::list;
 use crate::problem::Omissions;
 use crate::render::RenderContext;
 use crate::render::kustomize::Overlay;
+use crate::targets::classify;
+use crate::targets::request::LoadRequest;
 
 /// What belongs to kustomizations, and so is not linted by itself.
 #[derive(Default)]
@@ -55,19 +55,13 @@ impl Ownership {
 }
 
 /// The overlays that get deployed.
-#[derive(Default)]
-pub(super) struct Roots {
-    pub buildable: Vec<Overlay>,
-    pub unbuildable: Vec<Overlay>,
-}
-
 pub(super) fn roots(
     overlays: Vec<Overlay>,
     ownership: &Ownership,
     request: &LoadRequest,
     omissions: &mut Omissions,
-) -> Roots {
-    let mut roots = Roots::default();
+) -> Vec<Overlay> {
+    let mut roots = Vec::new();
 
     for overlay in overlays
         .into_iter()
@@ -89,11 +83,7 @@ pub(super) fn roots(
             );
             omissions.skip_as_gap(gap.with_inputs(overlay.inputs.clone()));
         }
-        if parts::is_buildable(&overlay, request) {
-            roots.buildable.push(overlay);
-        } else {
-            roots.unbuildable.push(overlay);
-        }
+        roots.push(overlay);
     }
 
     roots

@@ -7,15 +7,15 @@ use crate::applier::Applier;
 use crate::render::Renderer;
 use crate::yaml::Excerpt;
 
-pub enum UnitContent {
+pub enum DeployableContent {
     Rendered(Arc<dyn Renderer>),
     /// They are applied as they are.
     Files(Vec<PathBuf>),
 }
 
 /// Manifests that are applied together.
-pub struct Unit {
-    pub content: UnitContent,
+pub struct Deployable {
+    pub content: DeployableContent,
     pub applier: Applier,
     /// The cluster's name, unless it is the one in which the declaration is.
     pub destination: Option<String>,
@@ -26,8 +26,8 @@ pub struct Unit {
     pub is_self_contained: bool,
 }
 
-impl Unit {
-    pub(super) fn new(content: UnitContent, applier: Applier) -> Self {
+impl Deployable {
+    pub(super) fn new(content: DeployableContent, applier: Applier) -> Self {
         Self {
             content,
             applier,
@@ -38,13 +38,13 @@ impl Unit {
     }
 
     pub(super) fn rendered(renderer: impl Renderer + 'static, applier: Applier) -> Self {
-        Self::new(UnitContent::Rendered(Arc::new(renderer)), applier)
+        Self::new(DeployableContent::Rendered(Arc::new(renderer)), applier)
     }
 }
 
 #[derive(Default)]
 pub struct Deployed {
-    pub units: Vec<Unit>,
+    pub units: Vec<Deployable>,
     /// Each says why some of it cannot be played.
     pub unplayed: Vec<String>,
     /// The charts, folders and files that it names, which are not deployed as they stand even if
@@ -53,7 +53,7 @@ pub struct Deployed {
 }
 
 impl Deployed {
-    pub(super) fn add(&mut self, unit: Result<Unit, String>) {
+    pub(super) fn add(&mut self, unit: Result<Deployable, String>) {
         match unit {
             Ok(unit) => self.units.push(unit),
             Err(reason) => self.unplayed.push(reason),

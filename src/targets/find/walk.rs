@@ -4,8 +4,6 @@ use std::path::{Path, PathBuf};
 
 use walkdir::DirEntry;
 
-use super::manifest_file::Reached;
-use super::request::LoadRequest;
 use crate::config;
 use crate::files::{LinkWalk, WalkError};
 use crate::guesses::{NEVER_ENTERED, TEMPLATE_ENDINGS};
@@ -13,6 +11,8 @@ use crate::paths::{self, PathSet};
 use crate::problem::{Omissions, Problem};
 use crate::render::helm::CHART_FILE;
 use crate::render::kustomize;
+use crate::targets::manifest_file::Reached;
+use crate::targets::request::LoadRequest;
 
 #[derive(Default)]
 pub(super) struct Found {

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::manifest_file::ManifestFile;
 use crate::model::kinds;
 use crate::paths::PathSet;
+use crate::targets::manifest_file::ManifestFile;
 use crate::yaml::{Lookup, YamlNode};
 use crate::{guesses, paths};
 

@@ -1,104 +1,26 @@
-//! A target before and after it is rendered.
+//! A target with its manifests.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::graph::Graph;
+use super::key::{TargetKey, TargetName};
 use super::manifest_file::{ManifestFile, manifests};
+use super::plan::Extent;
+use super::unit::Unit;
 use crate::ci::Pipeline;
 use crate::config::TargetSettings;
 use crate::model::Manifest;
-use crate::paths::PathSet;
 use crate::problem::Omissions;
-use crate::render::Renderer;
 use crate::yaml::YamlNode;
 
-/// What a target is made of.
-#[derive(Clone)]
-pub struct TargetSpec {
-    pub name: String,
-    /// It is the same for a target and its earlier revision.
-    pub(super) key: String,
-    pub path: PathBuf,
-    pub settings: TargetSettings,
-    pub(super) files: Vec<Arc<ManifestFile>>,
-    pub renderers: Vec<Arc<dyn Renderer>>,
-    pub(super) offered_policies: Vec<OfferedPolicy>,
-    pub(super) is_part: bool,
-    pub(super) changed_by: Option<PathBuf>,
-    /// It is there if a deploying tool was followed to its files.
-    pub followed: Option<Followed>,
-    /// Whether it is known to be all of a cluster, or all that the user wants played together.
-    pub(super) is_whole: bool,
-    /// Whether it is loaded only because a target with changed files may share room with it.
-    pub(super) is_bystander: bool,
-}
-
-#[derive(Clone, Default)]
-pub struct Followed {
-    pub(super) upstream: Vec<Arc<ManifestFile>>,
-    /// They run, and no change reaches them.
-    pub(super) suspended: Vec<Arc<ManifestFile>>,
-    pub(super) omissions: Omissions,
-}
-
-impl TargetSpec {
-    pub(super) fn absorb(&mut self, part: Self) {
-        self.files.extend(part.files);
-        self.renderers.extend(part.renderers);
-        self.changed_by = self.changed_by.take().or(part.changed_by);
-        self.settings.namespace = self.settings.namespace.take().or(part.settings.namespace);
-
-        if let Some(more) = part.followed {
-            let followed = self.followed.get_or_insert_default();
-            followed.upstream.extend(more.upstream);
-            followed.suspended.extend(more.suspended);
-            followed.omissions.absorb(more.omissions);
-        }
-    }
-
-    pub(super) fn new(name: String, key: String, path: PathBuf, settings: TargetSettings) -> Self {
-        Self {
-            name,
-            key,
-            path,
-            settings,
-            files: Vec::new(),
-            renderers: Vec::new(),
-            offered_policies: Vec::new(),
-            is_part: false,
-            changed_by: None,
-            followed: None,
-            is_whole: false,
-            is_bystander: false,
-        }
-    }
-}
-
-/// A plain file with no workload, such as a quota beside a chart, which may govern what is
-/// rendered.
-#[derive(Clone)]
-pub(super) struct OfferedPolicy {
-    pub file: Arc<ManifestFile>,
-    /// Whether its place alone says that it applies. If not, it must name one of the target's
-    /// namespaces.
-    pub applies_by_place: bool,
-}
-
-/// All that was found under some paths. Only what a deploying tool leads to is rendered yet.
-#[derive(Default)]
-pub struct Discovery {
-    pub specs: Vec<TargetSpec>,
-    /// The keys of all targets, with those that no changed file has a part in.
-    pub(super) keys: Vec<String>,
-    pub pipelines: Vec<Pipeline>,
-    pub omissions: Omissions,
-    /// What deploying tools were followed to.
-    pub(super) claimed: PathSet,
-}
-
 pub struct LoadedTarget {
+    /// It is `title` as reports and baselines have it.
     pub name: String,
-    pub(super) key: String,
+    pub(super) title: TargetName,
+    pub(super) key: TargetKey,
+    pub(super) extent: Extent,
+    pub(super) units: Vec<Arc<Unit>>,
     pub settings: TargetSettings,
     pub files: Vec<Arc<ManifestFile>>,
     /// What is known to be in the cluster already.
@@ -107,9 +29,7 @@ pub struct LoadedTarget {
     pub running: Option<Vec<Arc<ManifestFile>>>,
     /// The running workloads that another target defined then.
     pub(super) moved_in: Vec<MovedDocument>,
-    /// Whether it is checked only in place of an overlay that includes it and could not be built.
-    pub(super) is_part: bool,
-    /// If it is such a part, an overlay above it that may change it. No error in it is then
+    /// An overlay that could not be built, and may change some of it. No error in it is then
     /// certain.
     pub changed_by: Option<PathBuf>,
     /// Whether its releases, Applications and Kustomizations were followed, so that any which is
@@ -119,7 +39,6 @@ pub struct LoadedTarget {
     pub operated: Vec<(String, String)>,
     /// The files that are not in it, and that declare some of it.
     pub upstream: Vec<Arc<ManifestFile>>,
-    pub(super) is_whole: bool,
     /// If it is a sum of targets, the name of each with its files.
     pub(super) summands: Vec<(String, Vec<Arc<ManifestFile>>)>,
 }
@@ -131,21 +50,22 @@ pub(super) struct MovedDocument {
 }
 
 impl LoadedTarget {
-    pub(super) fn new(name: String, key: String, settings: TargetSettings) -> Self {
+    pub(super) fn new(title: TargetName, key: TargetKey, settings: TargetSettings) -> Self {
         Self {
-            name,
+            name: title.to_string(),
+            title,
             key,
+            extent: Extent::Open,
+            units: Vec::new(),
             settings,
             files: Vec::new(),
             cluster: Vec::new(),
             running: None,
             moved_in: Vec::new(),
-            is_part: false,
             changed_by: None,
             is_followed: false,
             operated: Vec::new(),
             upstream: Vec::new(),
-            is_whole: false,
             summands: Vec::new(),
         }
     }
@@ -198,12 +118,16 @@ pub struct LoadedInput {
     /// The targets that are taken to draw on the same room, each group as one.
     pub sums: Vec<LoadedTarget>,
     /// The keys of all targets, with those that were not loaded.
-    pub(super) keys: Vec<String>,
-    pub pipelines: Vec<Pipeline>,
+    pub(super) keys: Vec<TargetKey>,
+    pub(super) graph: Graph,
     pub omissions: Omissions,
 }
 
 impl LoadedInput {
+    pub fn pipelines(&self) -> &[Pipeline] {
+        &self.graph.checked.pipelines
+    }
+
     /// Every file that had something for the check, even if it could not be played.
     pub fn files_read(&self) -> impl Iterator<Item = &Path> {
         let of_targets = self.targets.iter().flat_map(|target| {
@@ -225,7 +149,7 @@ impl LoadedInput {
                 })
         });
         let pipelines = self
-            .pipelines
+            .pipelines()
             .iter()
             .map(|pipeline| &pipeline.document.source.path);
         let gaps = self

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::classify;
-use super::manifest_file::{ManifestFile, Reached, manifests};
 use crate::files::Files;
 use crate::gap::{Gap, GapKind};
 use crate::model::{Inventory, Object};
 use crate::problem::Omissions;
+use crate::targets::classify;
+use crate::targets::manifest_file::{ManifestFile, Reached, manifests};
 use crate::yaml::Source;
 use crate::{guesses, paths};
 

@@ -1,0 +1,137 @@
+//! Reads the files that a walk found, and tells manifests from plans, pipelines and the rest.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::overlays::Ownership;
+use super::template_files;
+use super::test_fixtures::TestFixtures;
+use super::walk::{self, FoundFile};
+use crate::ci::{self, Pipeline};
+use crate::deploy::helmfile;
+use crate::files::Files;
+use crate::guesses;
+use crate::problem::Omissions;
+use crate::render::terraform::Plan;
+use crate::targets::graph::Search;
+use crate::targets::manifest_file::{ManifestFile, Reached};
+use crate::targets::unit::{Content, Reason, Unit};
+
+enum FileContent {
+    Manifests(Arc<ManifestFile>),
+    Template(Arc<ManifestFile>),
+    Plan(Plan),
+    Pipeline(Pipeline),
+    Helmfile,
+}
+
+/// Gives the units, and adds the pipelines and what was passed over to the search.
+pub(super) fn read(
+    found: &[FoundFile],
+    ownership: &Ownership,
+    search: &mut Search,
+    files: &Files,
+) -> Vec<Unit> {
+    let contents: Vec<_> = found
+        .par_iter()
+        .with_min_len(4)
+        .map(|file| {
+            let mut omissions = Omissions::default();
+            (read_file(file, ownership, files, &mut omissions), omissions)
+        })
+        .collect();
+
+    let manifests = contents.iter().filter_map(|(content, _)| match content {
+        Some(FileContent::Manifests(file)) => Some(&**file),
+        _ => None,
+    });
+    let fixtures = TestFixtures::used_by(manifests);
+
+    let mut plain = Vec::new();
+    let mut templates = Vec::new();
+    let mut others = Vec::new();
+    for (file, (content, omissions)) in found.iter().zip(contents) {
+        if file.reached == Reached::InFolder && fixtures.contain(&file.path) {
+            search.omissions.skip(&file.path, "a test's own file");
+            continue;
+        }
+
+        search.omissions.absorb(omissions);
+        match content {
+            Some(FileContent::Manifests(file)) => plain.extend(
+                file.with_templates_processed(&search.settings.parameters, &mut search.omissions),
+            ),
+            Some(FileContent::Template(file)) => templates.push(file),
+            Some(FileContent::Pipeline(pipeline)) => search.pipelines.push(pipeline),
+            Some(FileContent::Helmfile) => {
+                others.push(Unit::new(&file.path, Content::Helmfile, Reason::Found));
+            }
+            Some(FileContent::Plan(plan)) => {
+                let path = plan.path().to_owned();
+                let content = Content::Renderer(Arc::new(plan));
+                others.push(Unit::new(&path, content, Reason::Found));
+            }
+            None => {}
+        }
+    }
+    template_files::add_unless_rendered(templates, &mut plain, &mut search.omissions);
+
+    let plain = plain.into_iter().map(|file| {
+        let path = file.source.path.clone();
+        Unit::new(&path, Content::File(file), Reason::Found)
+    });
+    plain.chain(others).collect()
+}
+
+fn read_file(
+    FoundFile { path, reached }: &FoundFile,
+    ownership: &Ownership,
+    files: &Files,
+    omissions: &mut Omissions,
+) -> Option<FileContent> {
+    if ci::is_pipeline(path) {
+        let source = omissions.unless_failed(files.read(path))?;
+        omissions.skip(path, "a CI file, read only for its deploy commands");
+        return Pipeline::read(&source, files).map(FileContent::Pipeline);
+    }
+    if helmfile::is_helmfile(path) {
+        return Some(FileContent::Helmfile);
+    }
+
+    if *reached == Reached::InFolder {
+        if ownership.lists(path) {
+            return None;
+        }
+        if ownership.is_beside_a_kustomization(path) {
+            omissions.skip(path, "beside a kustomization that does not list it");
+            return None;
+        }
+        if is_large_data_file(path, files) {
+            omissions.skip(path, "a large file that does not start as a manifest does");
+            return None;
+        }
+        if walk::is_template(path) {
+            return template_files::read(files.read(path).ok()?, files, omissions)
+                .map(FileContent::Template);
+        }
+    }
+
+    let source = omissions.unless_failed(files.read(path))?;
+    if Plan::is_one(&source.text) {
+        return Plan::read(&source, omissions).map(FileContent::Plan);
+    }
+    ManifestFile::read(source, *reached, files, omissions).map(FileContent::Manifests)
+}
+
+/// Manifests, dumps and plans all say what they are near their start.
+fn is_large_data_file(path: &Path, files: &Files) -> bool {
+    const LARGE_BYTES: u64 = 16 << 20;
+    const START_BYTES: u64 = 1 << 20;
+
+    files.size(path).is_some_and(|size| size > LARGE_BYTES)
+        && files.read_start(path, START_BYTES).is_ok_and(|start| {
+            !guesses::contains_any(&start.text, &["apiVersion", "terraform_version"])
+        })
+}

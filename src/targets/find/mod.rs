@@ -1,0 +1,13 @@
+//! Adds a unit for each file, overlay, chart, plan and helmfile under some paths.
+
+mod charts;
+mod files;
+mod overlays;
+mod parts;
+mod search;
+mod template_files;
+mod test_fixtures;
+mod walk;
+
+pub(super) use parts::add_parts;
+pub(super) use search::graph;

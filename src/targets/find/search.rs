@@ -1,0 +1,163 @@
+//! Searches the checked paths, and those of each target that the settings name.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::overlays::{self, Ownership};
+use super::{charts, files, parts, walk};
+use crate::ci;
+use crate::config::{TargetOptions, TargetSettings};
+use crate::paths::{self, PathSet};
+use crate::problem::{Problem, ProblemKind, Skipped};
+use crate::render::helm;
+use crate::targets::graph::{Graph, Search};
+use crate::targets::request::{LoadRequest, RunningRevision};
+use crate::targets::unit::{Content, Reason, Unit};
+
+/// Nothing in it is followed or rendered yet.
+pub(in crate::targets) fn graph(request: &LoadRequest) -> Graph {
+    let shared = request.config.shared();
+    let settings = TargetSettings::layered(&[&shared, request.flags]);
+    let set_apart = paths_set_apart(request, &settings);
+
+    let mut graph = Graph {
+        checked: Search::new(None, request.paths.to_vec(), settings),
+        named: Vec::new(),
+    };
+    for target in &request.config.targets {
+        if is_reached(target, request.paths) {
+            graph.named.push(Search::new(
+                Some(target.clone()),
+                Vec::from_iter(target.path.iter().map(|path| paths::normalize(path))),
+                TargetSettings::layered(&[&shared, target, request.flags]),
+            ));
+        }
+    }
+
+    for search in graph.searches_mut() {
+        fill(search, &set_apart, request);
+        note_empty_roots(search, request);
+    }
+    graph
+}
+
+/// The paths that have another purpose, and are not to be linted.
+fn paths_set_apart(request: &LoadRequest, settings: &TargetSettings) -> PathSet {
+    let config = request.config;
+    let of_targets = config.targets.iter().flat_map(|target| &target.cluster);
+    let of_clusters = config.clusters.iter().flat_map(|cluster| &cluster.cluster);
+
+    let mut paths: PathSet = config
+        .custom_rules
+        .iter()
+        .chain(&config.baseline)
+        .chain(&settings.cluster)
+        .chain(config.charts.iter())
+        .chain(of_targets.chain(of_clusters).flat_map(|paths| paths.iter()))
+        .collect();
+    if let Some(RunningRevision::Path(path)) = request.running {
+        paths.insert(path);
+    }
+    paths
+}
+
+fn is_reached(target: &TargetOptions, given: &[PathBuf]) -> bool {
+    target.path.iter().any(|own| {
+        given
+            .iter()
+            .any(|given| paths::is_within(own, given) || paths::is_within(given, own))
+    })
+}
+
+fn fill(search: &mut Search, set_apart: &PathSet, request: &LoadRequest) {
+    let found = walk::walk(&search.roots, set_apart, request);
+    search.omissions = found.omissions;
+
+    let overlays: Vec<_> = found
+        .kustomizations
+        .iter()
+        .filter_map(|file| overlays::read(file, request.render, &mut search.omissions))
+        .collect();
+    let ownership = Ownership::new(&overlays);
+
+    let mut units = files::read(&found.files, &ownership, search, request.files);
+    for overlay in overlays::roots(overlays, &ownership, request, &mut search.omissions) {
+        let folder = overlay.folder.clone();
+        let content = Content::Overlay(Arc::new(overlay));
+        units.push(Unit::new(&folder, content, Reason::Found));
+    }
+    for path in &found.charts {
+        if ownership.includes(path, request.files) {
+            continue;
+        }
+
+        if helm::is_library(path, request.files) {
+            search.omissions.skip(path, "a library chart");
+        } else {
+            units.extend(charts::releases(path, search, request.files));
+        }
+    }
+
+    let roots: PathSet = search.roots.iter().collect();
+    for mut unit in units {
+        let is_piped = unit.path == Path::new(paths::STANDARD_INPUT_NAME);
+        if is_piped || roots.contains(&unit.path) || roots.contains(&unit.main_file()) {
+            unit.reason = Reason::Named;
+        }
+        search.found.push(Arc::new(unit));
+    }
+    parts::add_parts(search, &|overlay| !overlay.remotes.is_empty(), request);
+}
+
+/// A path with nothing to check is most likely a mistake, which a green run would hide.
+fn note_empty_roots(search: &mut Search, request: &LoadRequest) {
+    let units = search.found.iter();
+    let playable = units.filter(|unit| !search.unbuilt.contains(&unit.id));
+    let problems = search.omissions.problems.iter();
+    let places: PathSet = playable
+        .map(|unit| match unit.changed_by() {
+            Some(overlay) if unit.renderer().is_none() => paths::folder_of(overlay),
+            _ => unit.path.clone(),
+        })
+        .chain(problems.map(|problem| problem.file.clone()))
+        .collect();
+
+    for root in &search.roots {
+        let root = if paths::is_standard_input(root) {
+            paths::STANDARD_INPUT_NAME.into()
+        } else {
+            paths::normalize(root)
+        };
+
+        // A chart or an overlay may be named by its own file.
+        let is_accounted_for = places.has_any_within(&root)
+            || ci::is_pipeline(&root)
+            || (request.files.is_file(&root) && places.contains(&paths::folder_of(&root)));
+        if !is_accounted_for {
+            let problem = nothing_found(&root, &search.omissions.skipped);
+            search.omissions.problems.push(problem);
+        }
+    }
+}
+
+fn nothing_found(root: &Path, skipped: &[Skipped]) -> Problem {
+    let skipped: Vec<_> = skipped
+        .iter()
+        .filter(|skipped| paths::is_within(&skipped.file, root))
+        .collect();
+    let detail = match skipped.as_slice() {
+        [] => String::new(),
+        [only] => format!(
+            ": {} was skipped ({})",
+            paths::text(&only.file),
+            only.reason
+        ),
+        several => format!(
+            ": {} files were skipped, and --verbose lists them",
+            several.len()
+        ),
+    };
+
+    Problem::new(root, format!("no Kubernetes manifests here{detail}"))
+        .of_kind(ProblemKind::NothingFound)
+}

@@ -1,0 +1,139 @@
+//! Makes targets of what one search found.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{clusters, shared_policies};
+use crate::paths::{self, PathSet};
+use crate::targets::environments::{self, Environment};
+use crate::targets::graph::Search;
+use crate::targets::key::{Place, TargetKey, TargetName};
+use crate::targets::plan::{Extent, TargetPlan};
+use crate::targets::request::LoadRequest;
+use crate::targets::unit::{PlainFile, Unit};
+
+/// Plain files come first, then what is rendered, and then the clusters that tools deploy to.
+pub(super) fn plans(search: &Search, request: &LoadRequest) -> Vec<TargetPlan> {
+    let followed = search.followed_paths();
+
+    let mut rendered = sources(search, &followed);
+    rendered.extend(clusters::plans(search, request));
+
+    let files: Vec<_> = search
+        .plain_files()
+        .filter(|file| !followed.contains(&file.source.path))
+        .collect();
+    let environments = if search.target.is_some() {
+        // The user has said that they are one target.
+        vec![Environment::of_all(files)]
+    } else {
+        let environments = environments::split(files, search.settings.namespace.as_deref());
+        shared_policies::offer(&environments, &search.roots, &mut rendered);
+        environments
+    };
+
+    environments
+        .into_iter()
+        .filter(|environment| !environment.files.is_empty())
+        .map(|environment| of_environment(environment, search))
+        .chain(rendered)
+        .collect()
+}
+
+/// A target for each plan and overlay, for the parts of unbuilt overlays, and for each chart.
+fn sources(search: &Search, followed: &PathSet) -> Vec<TargetPlan> {
+    let is_played_bare = |unit: &&Arc<Unit>| {
+        !search.unbuilt.contains(&unit.id)
+            && !followed.contains(&unit.main_file())
+            && !followed.contains(&unit.path)
+    };
+
+    let mut wholes = Vec::new();
+    let mut parts = Vec::new();
+    let mut charts = Vec::new();
+    let mut changed_files: BTreeMap<&Path, Vec<PlainFile>> = BTreeMap::new();
+    for unit in &search.found {
+        if let Some(overlay) = unit.changed_by()
+            && let Some(file) = PlainFile::of(unit)
+            && is_played_bare(&unit)
+            && !followed.contains(&paths::folder_of(overlay))
+        {
+            changed_files.entry(overlay).or_default().push(file);
+        } else if unit.renderer().is_some() && is_played_bare(&unit) {
+            let group = if unit.is_chart() {
+                &mut charts
+            } else if unit.is_part() {
+                &mut parts
+            } else {
+                &mut wholes
+            };
+            group.extend(of_source(unit, search));
+        }
+    }
+
+    for (overlay, files) in changed_files {
+        parts.push(of_changed_files(&paths::folder_of(overlay), files, search));
+    }
+    [wholes, parts, charts].concat()
+}
+
+fn of_source(unit: &Arc<Unit>, search: &Search) -> Option<TargetPlan> {
+    let place = Place {
+        path: search.inside(&unit.path),
+        variant: unit.variant.clone(),
+    };
+    let mut plan = TargetPlan::new(
+        TargetName::new(paths::text(&unit.path)).with_variant(unit.variant.clone()),
+        TargetKey::Source(unit.renderer()?.kind(), place),
+        &unit.path,
+        unit.settings.as_deref().unwrap_or(&search.settings).clone(),
+    );
+
+    plan.sources.push(Arc::clone(unit));
+    if unit.is_part() {
+        plan.extent = Extent::Part;
+    }
+    Some(plan)
+}
+
+/// Files that an unbuilt overlay may change are kept apart from those that are applied as written.
+fn of_changed_files(folder: &Path, files: Vec<PlainFile>, search: &Search) -> TargetPlan {
+    TargetPlan {
+        files,
+        extent: Extent::Part,
+        ..TargetPlan::new(
+            TargetName::new(paths::text(folder)),
+            TargetKey::FilesOfOverlay(search.inside(folder)),
+            folder,
+            search.settings.clone(),
+        )
+    }
+}
+
+fn of_environment(environment: Environment, search: &Search) -> TargetPlan {
+    let top = paths::common_folder(&search.roots);
+    let labels = environment.labels.join("/");
+    let (name, path): (String, &PathBuf) = match environment.places.as_slice() {
+        [] => (paths::text(&top), &top),
+        [only] => (paths::text(only), only),
+        [first, ..] if labels.is_empty() => (paths::text(first), &top),
+        _ => (labels, &top),
+    };
+
+    // A file that has no word of its own, as `web.yaml` beside `web-prod.yaml`, has an empty label.
+    let mut key_labels = environment.labels.clone();
+    if key_labels == [""] {
+        key_labels.clear();
+    }
+    let plan = TargetPlan::new(
+        TargetName::new(name),
+        TargetKey::Files(key_labels),
+        path,
+        search.settings.clone(),
+    );
+    TargetPlan {
+        files: environment.files,
+        ..plan
+    }
+}
