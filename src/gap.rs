@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::applier::ApplierName;
 use crate::paths::PathSet;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -11,8 +12,9 @@ pub struct Gap {
     pub kind: GapKind,
     pub file: PathBuf,
     pub line: Option<usize>,
-    /// It says what was left out, or why.
-    pub detail: String,
+    /// The release, Application or other object that was left out, if it has a name.
+    pub subject: Option<ApplierName>,
+    pub cause: GapCause,
     /// These are the other files whose change it keeps from being checked.
     pub inputs: Vec<PathBuf>,
 }
@@ -33,13 +35,109 @@ pub enum GapKind {
     RunningRevision,
 }
 
+/// Why something was not played. `report/gap_causes.rs` has the words.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum GapCause {
+    /// rolllint does not play objects of its subject's kind.
+    UnplayedKind,
+    /// An input of the subject could not be seen. The text says which.
+    UnseenInput(String),
+    Suspended,
+    /// These are a tool's own words, or those for a file that cannot be read.
+    Failed(String),
+
+    /// This chart or git source is not in the cache.
+    NotFetched(String),
+    /// These remote parts of a chart or an overlay are not in the cache.
+    NeedsNetwork(Vec<String>),
+    /// It is an OCI artifact or a bucket.
+    Unfetchable(ApplierName),
+    /// The object that a declaration refers to is not among the checked paths.
+    ReferenceAbsent(ApplierName),
+    Absent(Absence),
+
+    NoSource,
+    Plugin,
+    Jsonnet(PathBuf),
+    /// A values file starts with `$name`, and no source has that `ref`.
+    NoSuchRef(String),
+    Generator(GeneratorFault),
+
+    /// A file of a helmfile does not parse, or cannot be filled in.
+    InFile(PathBuf, Box<GapCause>),
+    CircularBases,
+
+    Template(TemplateForm),
+    Encrypted,
+    UnusedValues,
+    /// A plan has this `helm_release`, and not what that renders.
+    ReleaseInPlan(String),
+
+    Earlier(EarlierFault),
+}
+
+/// A path that is not where a declaration says.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Absence {
+    FromCheckedRepository(String),
+    FromNamedRepository(String),
+    FromSource(String),
+    File(PathBuf),
+    Helmfile(String),
+    Chart(String),
+}
+
+/// Why an ApplicationSet makes no Applications here.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum GeneratorFault {
+    NoTemplate,
+    Empty,
+    /// The generator of this name needs the network or the cluster.
+    NotOffline(String),
+    NoClusters,
+    MatrixNotOfTwo,
+    MergeOfNone,
+    TooMany,
+    /// It holds helm's words for why the template cannot be filled in.
+    Unfilled(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TemplateForm {
+    /// It is named like a template, and is no valid manifest as it stands.
+    ByName,
+    /// It is named like a manifest, and does not parse.
+    NotYaml,
+    Kustomization,
+}
+
+/// Why a running revision is not known in full.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EarlierFault {
+    NoTwin {
+        target: String,
+        is_played_as_new: bool,
+    },
+    /// At this git ref, there was this gap.
+    Gap(String, Box<Gap>),
+    Unreadable {
+        reference: String,
+        cause: String,
+    },
+    SubmoduleMissing(String),
+    IgnoredByGit,
+    /// The chart had these dependencies then, and today's stood in.
+    OtherDependencies(Vec<String>),
+}
+
 impl Gap {
-    pub fn new(kind: GapKind, file: &Path, detail: impl Into<String>) -> Self {
+    pub fn new(kind: GapKind, file: &Path, cause: GapCause) -> Self {
         Self {
             kind,
             file: file.to_owned(),
             line: None,
-            detail: detail.into(),
+            subject: None,
+            cause,
             inputs: Vec::new(),
         }
     }
@@ -50,6 +148,18 @@ impl Gap {
 
     pub fn involves(&self, changed: &PathSet) -> bool {
         changed.contains(&self.file) || self.inputs.iter().any(|input| changed.contains(input))
+    }
+}
+
+impl From<GeneratorFault> for GapCause {
+    fn from(fault: GeneratorFault) -> Self {
+        Self::Generator(fault)
+    }
+}
+
+impl From<Absence> for GapCause {
+    fn from(absence: Absence) -> Self {
+        Self::Absent(absence)
     }
 }
 
@@ -67,62 +177,6 @@ impl GapKind {
             | Self::CustomResource
             | Self::ValuesFile
             | Self::RunningRevision => false,
-        }
-    }
-
-    /// Says how many there are, as in "3 Helm releases".
-    pub fn counted(self, number: usize) -> String {
-        let (one, several) = match self {
-            Self::Release => ("Helm release", "Helm releases"),
-            Self::Application => ("GitOps application", "GitOps applications"),
-            Self::Template => ("OpenShift Template", "OpenShift Templates"),
-            Self::UnbuiltRoot => (
-                "source that was not rendered",
-                "sources that were not rendered",
-            ),
-            Self::TemplateFile => ("template file", "template files"),
-            Self::EncryptedFile => ("encrypted manifest", "encrypted manifests"),
-            Self::AdmissionPolicy => ("admission policy", "admission policies"),
-            Self::CustomResource => (
-                "custom resource that makes or sizes pods",
-                "custom resources that make or size pods",
-            ),
-            Self::ValuesFile => (
-                "values file that no target uses",
-                "values files that no target uses",
-            ),
-            Self::RunningRevision => ("unknown running revision", "unknown running revisions"),
-        };
-
-        format!("{number} {}", if number == 1 { one } else { several })
-    }
-
-    /// The flag or command that closes it.
-    pub fn cure(self) -> &'static str {
-        match self {
-            Self::Release => {
-                "run `rolllint fetch`, or pipe `helm template` or `helmfile template` to `rolllint \
-                 check -`"
-            }
-            Self::Application => {
-                "run `rolllint fetch`, or pipe `argocd app manifests` or `flux build \
-                 kustomization` to `rolllint check -`"
-            }
-            Self::Template => "pipe `oc process --local -f FILE` to `rolllint check -`",
-            Self::UnbuiltRoot => {
-                "run `rolllint fetch`, or pipe `kustomize build` or `helm template` to `rolllint \
-                 check -`"
-            }
-            Self::TemplateFile => "fill it in, and pipe the result to `rolllint check -`",
-            Self::EncryptedFile => "pipe `sops decrypt FILE` to `rolllint check -`",
-            Self::AdmissionPolicy => "try a pod against it with `kubectl create --dry-run=server`",
-            Self::CustomResource => {
-                "give its pods with --cluster, as `kubectl get pods -o yaml` prints them"
-            }
-            Self::ValuesFile => {
-                "give it with -f FILE, or run `rolllint init` for a target of its own"
-            }
-            Self::RunningRevision => "give a rendering of what is running with --from PATH",
         }
     }
 }

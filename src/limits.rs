@@ -1,5 +1,6 @@
 //! The bounds on input and on work. `docs/limits.md` states them for users.
 
+use std::fmt;
 use std::time::Duration;
 
 /// Bytes in one file, in standard input, or in one renderer's output.
@@ -63,11 +64,22 @@ pub const REGO_MODULE_OVERTIME: Duration = Duration::from_secs(2);
 /// The time beyond that which all modules together may take over a whole run.
 pub const REGO_RUN_OVERTIME: Duration = Duration::from_secs(4);
 
-pub fn check_nodes(count: usize) -> Result<(), String> {
+#[derive(Debug)]
+pub struct TooManyNodes(usize);
+
+impl fmt::Display for TooManyNodes {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            out,
+            "{} nodes are more than rolllint's limit of {NODES}",
+            self.0
+        )
+    }
+}
+
+pub fn check_nodes(count: usize) -> Result<(), TooManyNodes> {
     if count > NODES {
-        return Err(format!(
-            "{count} nodes are more than rolllint's limit of {NODES}"
-        ));
+        return Err(TooManyNodes(count));
     }
     Ok(())
 }

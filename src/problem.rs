@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::gap::Gap;
+use crate::applier::ApplierName;
+use crate::gap::{Gap, GapCause};
 use crate::yaml::Source;
 
 /// Something that could not be read or rendered, which makes the exit code 2.
@@ -12,17 +13,19 @@ pub struct Problem {
     pub line: Option<usize>,
     pub message: String,
     pub kind: ProblemKind,
+    /// For a path with no manifests, the files below it that were passed over.
+    pub skipped: Vec<Skipped>,
 }
 
 /// Only the kinds that are harmless in some situation have a name of their own.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ProblemKind {
     /// A path holds no manifests.
     NothingFound,
     /// Helm values were given, and there is no chart.
     NoChart,
-    /// A tool would have to fetch something.
-    NeedsNetwork,
+    /// A tool would have to fetch something. It holds those things, as far as they are known.
+    NeedsNetwork(Vec<String>),
     /// A tool refused what it was to render.
     NotRendered,
     /// A tool refused it, and was given a placeholder that may be the cause.
@@ -37,6 +40,7 @@ impl Problem {
             line: None,
             message: message.into(),
             kind: ProblemKind::Other,
+            skipped: Vec::new(),
         }
     }
 
@@ -48,8 +52,16 @@ impl Problem {
         Self::new(file, format!("cannot be read: {cause}"))
     }
 
-    pub fn needs_network(file: &Path) -> Self {
-        Self::new(file, "needs the network").of_kind(ProblemKind::NeedsNetwork)
+    pub fn needs_network(file: &Path, remotes: Vec<String>) -> Self {
+        Self::new(file, "needs the network").of_kind(ProblemKind::NeedsNetwork(remotes))
+    }
+
+    /// For a problem that is no fault of the input, and so is only a gap.
+    pub fn as_gap_cause(&self) -> GapCause {
+        match &self.kind {
+            ProblemKind::NeedsNetwork(remotes) => GapCause::NeedsNetwork(remotes.clone()),
+            _ => GapCause::Failed(self.message.clone()),
+        }
     }
 
     pub fn on_line(self, line: Option<usize>) -> Self {
@@ -64,7 +76,41 @@ impl Problem {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Skipped {
     pub file: PathBuf,
-    pub reason: String,
+    pub reason: SkipReason,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SkipReason {
+    /// It would be a gap, or is one.
+    Unplayed(GapCause),
+    /// It holds the name of the tool, as far as that can be told.
+    OtherTool(&'static str),
+    Patch,
+    Pipeline,
+    TestFile,
+    /// It lies beside a kustomization that does not list it.
+    Unlisted,
+    UnusedComponent,
+    LibraryChart,
+    LargeData,
+    /// It is a template of objects that another file has.
+    FilledInElsewhere,
+    EmptyPlan,
+}
+
+/// Something for the summary, on how the input was read.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Remark {
+    /// The overlay lists a file outside its folder, which plain `kustomize build` refuses.
+    NeedsNoRestrictor {
+        overlay: PathBuf,
+        far_file: PathBuf,
+    },
+    OperatorPods(ApplierName),
+    SnapshotAge {
+        file: PathBuf,
+        days: u64,
+    },
 }
 
 /// What was left out while loading.
@@ -73,22 +119,21 @@ pub struct Omissions {
     pub skipped: Vec<Skipped>,
     pub gaps: Vec<Gap>,
     pub problems: Vec<Problem>,
-    /// Sentences for the summary, on how the input was read.
-    pub remarks: Vec<String>,
+    pub remarks: Vec<Remark>,
 }
 
 impl Omissions {
     /// Notes a file that has no bearing on a rollout.
-    pub fn skip(&mut self, file: &Path, reason: impl Into<String>) {
+    pub fn skip(&mut self, file: &Path, reason: SkipReason) {
         self.skipped.push(Skipped {
             file: file.to_owned(),
-            reason: reason.into(),
+            reason,
         });
     }
 
     /// Notes a file that may bear on a rollout.
     pub fn skip_as_gap(&mut self, gap: Gap) {
-        self.skip(&gap.file, &gap.detail);
+        self.skip(&gap.file, SkipReason::Unplayed(gap.cause.clone()));
         self.gaps.push(gap);
     }
 

@@ -1,8 +1,9 @@
 //! The gaps among a target's objects.
 
 use super::changed::Touched;
+use crate::applier::ApplierName;
 use crate::deploy::Deployer;
-use crate::gap::{Gap, GapKind};
+use crate::gap::{Gap, GapCause, GapKind};
 use crate::model::{ClusterObjects, gap_kind};
 use crate::policy;
 use crate::targets::{LoadedTarget, Locator};
@@ -37,7 +38,8 @@ pub(super) fn among<'a>(
             let location = locator.locate_cheaply(meta.at());
             gaps.push(Gap {
                 line: location.line(),
-                ..Gap::new(kind, &location.file, format!("{} {}", meta.kind, meta.name))
+                subject: Some(ApplierName::object(meta.kind, "", meta.name)),
+                ..Gap::new(kind, &location.file, GapCause::UnplayedKind)
             });
         }
     }
@@ -47,10 +49,11 @@ pub(super) fn among<'a>(
         let location = locator.locate_cheaply(meta.at());
         gaps.push(Gap {
             line: location.line(),
+            subject: Some(ApplierName::object(meta.kind, "", meta.name)),
             ..Gap::new(
                 GapKind::AdmissionPolicy,
                 &location.file,
-                format!("{} {}", meta.kind, meta.name),
+                GapCause::UnplayedKind,
             )
         });
     }

@@ -13,7 +13,7 @@ use super::sighting::Sighting;
 use super::upgrades::UpgradeReport;
 use crate::config::Severity;
 use crate::gap::Gap;
-use crate::problem::{Problem, Skipped};
+use crate::problem::{Problem, Remark, Skipped};
 
 #[derive(Default)]
 pub struct CheckResult {
@@ -27,7 +27,7 @@ pub struct CheckResult {
     /// They are in the order of their kinds.
     pub gaps: Vec<Gap>,
     pub skipped: Vec<Skipped>,
-    pub remarks: Vec<String>,
+    pub remarks: Vec<Remark>,
     pub problems: Vec<Problem>,
     pub coverage: Coverage,
     /// It is empty unless `LintSettings::lists_objects` is set.

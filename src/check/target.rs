@@ -94,10 +94,10 @@ impl<'c> TargetCheck<'c> {
         let reviews = Reviews::of(&target);
         reviews.attach_to(&mut target);
 
-        if let Err(message) = limits::check_nodes(target.desired.nodes.len()) {
+        if let Err(excess) = limits::check_nodes(target.desired.nodes.len()) {
             self.result
                 .problems
-                .push(Problem::new(loaded.name.as_ref(), message));
+                .push(Problem::new(loaded.name.as_ref(), excess.to_string()));
             return (self.result, SuppressionUsage::default());
         }
 

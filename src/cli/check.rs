@@ -185,7 +185,9 @@ fn observe(
 
 fn select_rules(command: &CheckArguments, rules: &mut RuleSet) -> Result<(), Fatal> {
     for id in command.select.iter().chain(&command.ignore) {
-        rules.check_id(id).map_err(Fatal::Usage)?;
+        rules
+            .check_id(id)
+            .map_err(|error| Fatal::Usage(error.to_string()))?;
     }
 
     // A rule that is asked for by name runs even if the settings turn it off.

@@ -57,10 +57,10 @@ pub(super) fn run(command: &FetchArguments, arguments: &Arguments) -> Result<Exi
                 tried.len() + 1,
                 text::plain(&remote.to_string())
             ));
-            if let Err(message) = store::fetch(&remote, workspace.time_limit, &files) {
+            if let Err(error) = store::fetch(&remote, workspace.time_limit, &files) {
                 failures += 1;
                 tell(&report::problem(
-                    &Problem::new(remote.to_string().as_ref(), message),
+                    &Problem::new(remote.to_string().as_ref(), error.to_string()),
                     Colour::Off,
                     usize::MAX,
                 ));

@@ -74,7 +74,9 @@ pub(super) fn explain(id: &str, arguments: &Arguments) -> Result<(), Fatal> {
     {
         return print(&page);
     }
-    rules.check_id(id).map_err(Fatal::Usage)?;
+    rules
+        .check_id(id)
+        .map_err(|error| Fatal::Usage(error.to_string()))?;
 
     let page = rules
         .page(id)

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::applier::Applier;
+use crate::applier::{Applier, ApplierName};
+use crate::gap::GapCause;
 use crate::render::Renderer;
 use crate::yaml::Excerpt;
 
@@ -46,17 +47,32 @@ impl Deployable {
 pub struct Deployed {
     pub units: Vec<Deployable>,
     /// Each says why some of it cannot be played.
-    pub unplayed: Vec<String>,
+    pub unplayed: Vec<Unplayed>,
     /// The charts, folders and files that it names, which are not deployed as they stand even if
     /// no unit reads them.
     pub claims: Vec<PathBuf>,
 }
 
 impl Deployed {
-    pub(super) fn add(&mut self, unit: Result<Deployable, String>) {
+    pub(super) fn add(&mut self, unit: Result<Deployable, GapCause>) {
         match unit {
             Ok(unit) => self.units.push(unit),
-            Err(reason) => self.unplayed.push(reason),
+            Err(reason) => self.unplayed.push(reason.into()),
+        }
+    }
+}
+
+pub struct Unplayed {
+    /// It is `None` where that is the declaration itself.
+    pub subject: Option<ApplierName>,
+    pub cause: GapCause,
+}
+
+impl From<GapCause> for Unplayed {
+    fn from(cause: GapCause) -> Self {
+        Self {
+            subject: None,
+            cause,
         }
     }
 }

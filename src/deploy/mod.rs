@@ -11,7 +11,7 @@ mod origin;
 
 pub use catalog::Catalog;
 pub use declaration::{Declaration, DeployContext};
-pub use deployable::{Deployable, DeployableContent, Deployed};
+pub use deployable::{Deployable, DeployableContent, Deployed, Unplayed};
 #[cfg(fuzzing)]
 pub use flux::substitute::Variables;
 pub use kinds::{Deployer, may_declare, may_steer_deploys, named_paths};

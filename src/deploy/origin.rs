@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::deployable::Deployed;
+use crate::gap::{Absence, GapCause};
 use crate::paths;
 use crate::render::RenderContext;
 use crate::store::Remote;
@@ -25,7 +26,7 @@ pub(super) struct Found {
 impl GitPath<'_> {
     /// The checked repository is taken as it stands, whichever revision of it is named. The error
     /// says why it was not found.
-    pub fn find(&self, context: RenderContext) -> Result<Found, String> {
+    pub fn find(&self, context: RenderContext) -> Result<Found, GapCause> {
         let RenderContext {
             files, worktree, ..
         } = context;
@@ -40,12 +41,12 @@ impl GitPath<'_> {
             {
                 context.find(remote).ok_or_else(|| not_fetched(remote))?
             }
-            _ => local.ok_or(format!("the repository has no {}", self.path))?,
+            _ => local.ok_or(Absence::FromCheckedRepository(self.path.into()))?,
         };
 
         let path = paths::join(&root, inside);
         if !is_inside(&path, &root, context) {
-            return Err(format!("its repository has no {}", self.path));
+            return Err(Absence::FromNamedRepository(self.path.into()).into());
         }
         Ok(Found { root, path })
     }
@@ -79,7 +80,7 @@ pub(super) fn find_chart(
     remote: &Remote,
     deployed: &mut Deployed,
     context: RenderContext,
-) -> Result<PathBuf, String> {
+) -> Result<PathBuf, GapCause> {
     if let Remote::Chart { name, .. } = remote {
         deployed
             .claims
@@ -88,6 +89,6 @@ pub(super) fn find_chart(
     context.find(remote).ok_or_else(|| not_fetched(remote))
 }
 
-fn not_fetched(remote: &Remote) -> String {
-    format!("{remote} is not fetched")
+fn not_fetched(remote: &Remote) -> GapCause {
+    GapCause::NotFetched(remote.to_string())
 }

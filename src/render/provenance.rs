@@ -68,8 +68,8 @@ pub struct Layers {
 #[derive(Default)]
 pub struct Untracked {
     pub paths: Vec<PathBuf>,
-    /// It says how they differ from what the earlier revision asks for, if they do.
-    pub caveat: Option<String>,
+    /// The dependencies that the earlier revision asks for, and that are not among these.
+    pub lost: Vec<String>,
 }
 
 #[derive(Clone, Copy)]

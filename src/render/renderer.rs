@@ -8,7 +8,7 @@ use super::provenance::Provenance;
 use crate::config::{TargetOptions, TargetSettings};
 use crate::files::Files;
 use crate::gap::Gap;
-use crate::problem::Problem;
+use crate::problem::{Problem, Remark};
 use crate::yaml::Source;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,8 +58,7 @@ pub struct Rendering {
     pub provenance: Arc<dyn Provenance>,
     /// What had to be left out of it.
     pub gaps: Vec<Gap>,
-    /// Sentences for the summary, on how it was rendered.
-    pub remarks: Vec<String>,
+    pub remarks: Vec<Remark>,
 }
 
 impl Rendering {

@@ -1,5 +1,6 @@
 //! Words for what was not played.
 
+use super::gap_causes;
 use super::text::{self, plain};
 use crate::gap::Gap;
 
@@ -20,8 +21,8 @@ pub(super) fn lines(gaps: &[Gap], listing: Listing) -> Vec<String> {
         let kind = alike[0].kind;
         lines.push(format!(
             "Not played: {} ({}).",
-            kind.counted(alike.len()),
-            kind.cure()
+            gap_causes::counted(kind, alike.len()),
+            gap_causes::cure(kind)
         ));
 
         let named = if listing == Listing::Full {
@@ -33,7 +34,7 @@ pub(super) fn lines(gaps: &[Gap], listing: Listing) -> Vec<String> {
             lines.push(format!(
                 "  {}: {}",
                 text::place(&text::path(&gap.file), gap.line, None),
-                plain(&gap.detail)
+                plain(&gap_causes::detail(gap))
             ));
         }
         if named < alike.len() {
@@ -51,8 +52,8 @@ pub(super) fn lines(gaps: &[Gap], listing: Listing) -> Vec<String> {
 pub(super) fn sentence(gap: &Gap) -> String {
     format!(
         "Not played: {} ({}). To check it, {}.",
-        gap.kind.counted(1),
-        gap.detail,
-        gap.kind.cure()
+        gap_causes::counted(gap.kind, 1),
+        gap_causes::detail(gap),
+        gap_causes::cure(gap.kind)
     )
 }

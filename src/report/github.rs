@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::content::Report;
+use super::omissions;
 use super::short;
 use super::text::{self, plain};
 use crate::check::Reported;
@@ -66,7 +67,10 @@ impl<'r> Annotation<'r> {
             line: problem.line,
             column: None,
             title: "rolllint",
-            message: problem.message.lines().map(String::from).collect(),
+            message: omissions::message(problem)
+                .lines()
+                .map(String::from)
+                .collect(),
         }
     }
 }

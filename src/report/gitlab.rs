@@ -5,7 +5,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::content::{Report, stable_hash};
+use super::gap_causes;
 use super::gaps;
+use super::omissions;
 use super::text::{self, plain};
 use crate::config::Severity;
 
@@ -30,10 +32,10 @@ pub(super) fn render(report: &Report) -> String {
             "{}\n{:?}\n{}",
             report.path_in_repository(&problem.file),
             problem.line,
-            problem.message
+            omissions::message(problem)
         );
         issues.push(json!({
-            "description": plain(&problem.message),
+            "description": plain(&omissions::message(problem)),
             "check_name": "unreadable-input",
             "fingerprint": format!("unreadable-input:{:016x}", stable_hash(&identity)),
             "severity": "blocker",
@@ -42,7 +44,11 @@ pub(super) fn render(report: &Report) -> String {
     }
 
     for gap in &report.result.gaps {
-        let identity = format!("{}\n{}", report.path_in_repository(&gap.file), gap.detail);
+        let identity = format!(
+            "{}\n{}",
+            report.path_in_repository(&gap.file),
+            gap_causes::detail(gap)
+        );
         issues.push(json!({
             "description": plain(&gaps::sentence(gap)),
             "check_name": "gap",

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::content::Report;
 use super::gaps::Listing;
 use super::groups::{self, Group};
+use super::omissions;
 use super::style::{Colour, Style};
 use super::table::Table;
 use super::text::{self, plain};
@@ -158,10 +159,8 @@ fn help(group: &Group, report: &Report) -> String {
 /// A tool's own message may have several lines.
 pub fn problem(problem: &Problem, colour: Colour, width: usize) -> String {
     let place = text::place(&text::path(&problem.file), problem.line, None);
-    let mut lines = problem
-        .message
-        .lines()
-        .filter(|line| !line.trim().is_empty());
+    let message = omissions::message(problem);
+    let mut lines = message.lines().filter(|line| !line.trim().is_empty());
 
     let first = format!(
         "{}: {place}: {}",

@@ -4,6 +4,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::content::Report;
+use super::gap_causes;
+use super::omissions;
 use super::{summary, text};
 use crate::check::{Change, CheckResult, Fix, Mark, Reported, RolloutReport, UpgradeReport};
 use crate::finding::Safety;
@@ -62,20 +64,16 @@ pub(super) fn gaps(result: &CheckResult) -> Vec<Value> {
 }
 
 fn gap(
-    Gap {
-        kind,
-        file,
-        line,
-        detail,
-        ..
+    gap @ Gap {
+        kind, file, line, ..
     }: &Gap,
 ) -> Value {
     json!({
         "kind": kind,
         "file": paths::text(file),
         "line": line,
-        "detail": detail,
-        "cure": kind.cure(),
+        "detail": gap_causes::detail(gap),
+        "cure": gap_causes::cure(kind),
     })
 }
 
@@ -83,7 +81,7 @@ pub(super) fn skipped(result: &CheckResult) -> Vec<Value> {
     result
         .skipped
         .iter()
-        .map(|skipped| json!({"file": paths::text(&skipped.file), "reason": skipped.reason}))
+        .map(|skipped| json!({"file": paths::text(&skipped.file), "reason": omissions::skip_reason(&skipped.reason)}))
         .collect()
 }
 
@@ -91,15 +89,8 @@ pub(super) fn errors(result: &CheckResult) -> Vec<Value> {
     result.problems.iter().map(error).collect()
 }
 
-fn error(
-    Problem {
-        file,
-        line,
-        message,
-        ..
-    }: &Problem,
-) -> Value {
-    json!({"file": paths::text(file), "line": line, "message": message})
+fn error(problem @ Problem { file, line, .. }: &Problem) -> Value {
+    json!({"file": paths::text(file), "line": line, "message": omissions::message(problem)})
 }
 
 fn finding(finding: &Reported, fingerprint: &str, report: &Report) -> Value {

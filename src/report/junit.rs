@@ -5,7 +5,9 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::content::Report;
+use super::gap_causes;
 use super::gaps;
+use super::omissions;
 use super::text::{self, plain};
 use crate::check::{Reported, RolloutReport};
 use crate::gap::Gap;
@@ -118,13 +120,13 @@ impl Case {
             name: "unreadable input".into(),
             class: report.path_in_repository(&problem.file),
             status: TestCaseStatus::non_success(NonSuccessKind::Error),
-            lines: vec![problem.message.clone()],
+            lines: vec![omissions::message(problem)],
         }
     }
 
     fn of_gap(gap: &Gap, report: &Report) -> Self {
         Self {
-            name: format!("not played: {}", gap.detail),
+            name: format!("not played: {}", gap_causes::detail(gap)),
             class: report.path_in_repository(&gap.file),
             status: if report.fails_on_gaps {
                 TestCaseStatus::non_success(NonSuccessKind::Failure)

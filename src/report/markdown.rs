@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::content::Report;
 use super::groups::{self, Group};
+use super::omissions;
 use super::table::Table;
 use super::text::{self, markdown};
 use super::{changes, summary, upgrade};
@@ -84,7 +85,7 @@ fn problem(problem: &Problem, report: &Report) -> String {
     format!(
         "### error: {} could not be checked\n\nWhy: {}\n",
         place(&problem.file, problem.line, report),
-        markdown(&problem.message.replace('\n', "; "))
+        markdown(&omissions::message(problem).replace('\n', "; "))
     )
 }
 

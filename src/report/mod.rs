@@ -3,6 +3,7 @@
 mod changes;
 mod content;
 mod format;
+mod gap_causes;
 mod gaps;
 mod github;
 mod gitlab;
@@ -13,6 +14,7 @@ mod junit;
 mod markdown;
 mod next_steps;
 mod obstacle;
+mod omissions;
 mod patch;
 mod sarif;
 mod short;

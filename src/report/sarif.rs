@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::content::Report;
 use super::gaps;
+use super::omissions;
 use super::text::{self, plain};
 use crate::check::{Mark, Reported};
 
@@ -34,7 +35,7 @@ pub(super) fn render(report: &Report) -> String {
         .map(|problem| {
             notification(
                 "error",
-                &problem.message,
+                &omissions::message(problem),
                 &problem.file,
                 problem.line,
                 report,

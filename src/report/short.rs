@@ -1,6 +1,7 @@
 //! One line for each finding, in the form that editors link.
 
 use super::content::Report;
+use super::omissions;
 use super::text::{self, plain};
 use super::{human, summary};
 use crate::check::Reported;
@@ -44,6 +45,6 @@ fn problem_line(problem: &Problem) -> String {
     let place = text::place(&text::path(&problem.file), problem.line, None);
     format!(
         "{place}: error: {}",
-        plain(&problem.message.replace('\n', "; "))
+        plain(&omissions::message(problem).replace('\n', "; "))
     )
 }

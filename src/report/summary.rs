@@ -2,6 +2,7 @@
 
 use super::content::Report;
 use super::gaps::{self, Listing};
+use super::omissions;
 use super::text::{self, plain};
 use crate::check::{CheckResult, Coverage, UpgradeReport};
 use crate::config::Severity;
@@ -38,7 +39,7 @@ pub(super) fn lines(report: &Report) -> Vec<String> {
             .remarks
             .iter()
             .take(most)
-            .map(|remark| plain(remark).into_owned()),
+            .map(|remark| plain(&omissions::remark(remark)).into_owned()),
     );
     lines.extend(skipped(report));
     lines.extend(fixable(result));
@@ -215,7 +216,7 @@ fn skipped(report: &Report) -> Vec<String> {
         format!(
             "Skipped {}: {}.",
             text::path(&skipped.file),
-            plain(&skipped.reason)
+            plain(&omissions::skip_reason(&skipped.reason))
         )
     });
     each.chain([format!("Skipped {files} in all.")]).collect()

@@ -34,6 +34,17 @@ pub struct RuleResults<'a> {
     pub problems: Vec<Problem>,
 }
 
+pub struct UnknownRule {
+    id: String,
+    suggestion: String,
+}
+
+impl std::fmt::Display for UnknownRule {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "there is no rule `{}`{}", self.id, self.suggestion)
+    }
+}
+
 impl RuleSet {
     pub fn ids(&self) -> impl Iterator<Item = &str> {
         RULES
@@ -42,14 +53,14 @@ impl RuleSet {
             .chain(self.custom.iter().map(|rule| rule.page.id.as_str()))
     }
 
-    pub fn check_id(&self, id: &str) -> Result<(), String> {
+    pub fn check_id(&self, id: &str) -> Result<(), UnknownRule> {
         if self.ids().any(|known| known == id) {
             return Ok(());
         }
-        Err(format!(
-            "there is no rule `{id}`{}",
-            spelling::suggestion(id, self.ids())
-        ))
+        Err(UnknownRule {
+            id: id.into(),
+            suggestion: spelling::suggestion(id, self.ids()),
+        })
     }
 
     pub fn is_enabled(&self, id: &str) -> bool {

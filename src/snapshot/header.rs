@@ -4,9 +4,7 @@ use std::time::SystemTime;
 
 use serde_json::{Value, json};
 
-use crate::paths;
-use crate::phrase::count;
-use crate::problem::Problem;
+use crate::problem::{Problem, Remark};
 use crate::yaml::{Lookup, YamlNode};
 
 const GROUP: &str = "snapshot.rolllint";
@@ -31,7 +29,7 @@ pub(super) fn header(taken: SystemTime) -> Value {
 }
 
 /// A sentence on the age of a snapshot. It is `None` for any other document.
-pub fn remark(root: YamlNode, now: SystemTime) -> Option<Result<String, Problem>> {
+pub fn remark(root: YamlNode, now: SystemTime) -> Option<Result<Remark, Problem>> {
     const DAY_SECONDS: u64 = 24 * 3600;
     let version = root
         .str("apiVersion")
@@ -49,12 +47,8 @@ pub fn remark(root: YamlNode, now: SystemTime) -> Option<Result<String, Problem>
         return refuse("this snapshot's `takenAt` is no time".into());
     };
 
-    let age = match now.duration_since(taken).unwrap_or_default().as_secs() / DAY_SECONDS {
-        0 => "less than a day".into(),
-        days => count(days, "day"),
-    };
-    Some(Ok(format!(
-        "The snapshot {} is {age} old.",
-        paths::text(&root.source().path)
-    )))
+    Some(Ok(Remark::SnapshotAge {
+        file: root.source().path.clone(),
+        days: now.duration_since(taken).unwrap_or_default().as_secs() / DAY_SECONDS,
+    }))
 }

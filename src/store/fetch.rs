@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
+use std::{fmt, io};
 
 use super::remote::{GitReference, Remote, highest_in, without_credentials};
 use crate::files::Files;
@@ -11,12 +12,37 @@ use crate::process::{self, ToolError};
 /// This leaves out `ext`, with which an address in the repository could name a program to run.
 const GIT_PROTOCOLS: &str = "https:http:ssh:git:file";
 
-/// The error says why it failed.
-pub fn fetch(remote: &Remote, time_limit: Duration, files: &Files) -> Result<(), String> {
-    let cache = Remote::cache_folder().ok_or("there is no cache folder; set XDG_CACHE_HOME")?;
-    let scratch = cache
-        .scratch()
-        .map_err(|error| format!("the cache cannot be written: {error}"))?;
+#[derive(Debug)]
+pub enum FetchError {
+    NoCache,
+    CacheUnwritable(io::Error),
+    NotInstalled(String),
+    /// These are the words of helm or git.
+    Refused(String),
+    UnknownRepository,
+    NoChart,
+    BadRef(String),
+    NoTagInRange(String),
+}
+
+impl fmt::Display for FetchError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoCache => write!(out, "there is no cache folder; set XDG_CACHE_HOME"),
+            Self::CacheUnwritable(error) => write!(out, "the cache cannot be written: {error}"),
+            Self::NotInstalled(program) => write!(out, "{program} is not on PATH"),
+            Self::Refused(words) => write!(out, "{words}"),
+            Self::UnknownRepository => write!(out, "its repository is not among the checked paths"),
+            Self::NoChart => write!(out, "helm unpacked no chart"),
+            Self::BadRef(name) => write!(out, "`{name}` is no git ref"),
+            Self::NoTagInRange(range) => write!(out, "no tag is in the range {range}"),
+        }
+    }
+}
+
+pub fn fetch(remote: &Remote, time_limit: Duration, files: &Files) -> Result<(), FetchError> {
+    let cache = Remote::cache_folder().ok_or(FetchError::NoCache)?;
+    let scratch = cache.scratch().map_err(FetchError::CacheUnwritable)?;
     let fetcher = Fetcher {
         folder: scratch.path(),
         time_limit,
@@ -31,11 +57,16 @@ pub fn fetch(remote: &Remote, time_limit: Duration, files: &Files) -> Result<(),
         } => (repository, fetcher.chart(repository, name, version)),
         Remote::Git { url, reference } => (url, fetcher.git_tree(url, reference)),
     };
-    let finished = fetched.map_err(|message| message.replace(url, &without_credentials(url)))?;
+    let finished = fetched.map_err(|error| match error {
+        FetchError::Refused(words) => {
+            FetchError::Refused(words.replace(url, &without_credentials(url)))
+        }
+        error => error,
+    })?;
 
     cache
         .install(&remote.entry_name(), &finished)
-        .map_err(|error| format!("the cache cannot be written: {error}"))
+        .map_err(FetchError::CacheUnwritable)
 }
 
 struct Fetcher<'f> {
@@ -45,7 +76,7 @@ struct Fetcher<'f> {
 }
 
 impl Fetcher<'_> {
-    fn run(&self, program: &str, arguments: &[&str]) -> Result<String, String> {
+    fn run(&self, program: &str, arguments: &[&str]) -> Result<String, FetchError> {
         let mut command = Command::new(program);
         command
             .args(arguments)
@@ -59,16 +90,18 @@ impl Fetcher<'_> {
 
         match process::run_connected(command, self.time_limit) {
             Ok(output) => Ok(String::from_utf8_lossy(&output).into_owned()),
-            Err(ToolError::Failed(message) | ToolError::Unfinished(message)) => Err(message),
+            Err(ToolError::Failed(message) | ToolError::Unfinished(message)) => {
+                Err(FetchError::Refused(message))
+            }
             Err(ToolError::NotInstalled | ToolError::NeedsNetwork) => {
-                Err(format!("{program} is not on PATH"))
+                Err(FetchError::NotInstalled(program.into()))
             }
         }
     }
 
-    fn chart(&self, repository: &str, name: &str, version: &str) -> Result<PathBuf, String> {
+    fn chart(&self, repository: &str, name: &str, version: &str) -> Result<PathBuf, FetchError> {
         if repository.is_empty() {
-            return Err("its repository is not among the checked paths".into());
+            return Err(FetchError::UnknownRepository);
         }
 
         let mut flags = vec!["--untar".to_owned(), "--untardir=chart".into()];
@@ -107,7 +140,7 @@ impl Fetcher<'_> {
         unpacked
             .into_iter()
             .find(|path| self.files.is_file(&path.join("Chart.yaml")))
-            .ok_or("helm unpacked no chart".into())
+            .ok_or(FetchError::NoChart)
     }
 
     /// helm uses its stored credentials only for a repository that is named by its alias.
@@ -129,13 +162,13 @@ impl Fetcher<'_> {
     }
 
     /// The files of one commit, without git's own.
-    fn git_tree(&self, url: &str, reference: &GitReference) -> Result<PathBuf, String> {
+    fn git_tree(&self, url: &str, reference: &GitReference) -> Result<PathBuf, FetchError> {
         let name = match reference {
             GitReference::Named(name) => name.clone(),
             GitReference::Range(range) => self.highest_tag(url, range)?,
         };
         if name.starts_with('-') {
-            return Err(format!("`{name}` is no git ref"));
+            return Err(FetchError::BadRef(name));
         }
 
         self.run(
@@ -177,11 +210,11 @@ impl Fetcher<'_> {
         let tree = self.folder.join("tree");
         self.files
             .remove(&tree.join(".git"))
-            .map_err(|error| error.to_string())?;
+            .map_err(FetchError::CacheUnwritable)?;
         Ok(tree)
     }
 
-    fn highest_tag(&self, url: &str, range: &str) -> Result<String, String> {
+    fn highest_tag(&self, url: &str, range: &str) -> Result<String, FetchError> {
         let listing = self.run("git", &["ls-remote", "--tags", "--refs", "--", url])?;
         let tags = listing
             .lines()
@@ -190,6 +223,6 @@ impl Fetcher<'_> {
 
         highest_in(range, tags)
             .map(|tag| format!("refs/tags/{tag}"))
-            .ok_or(format!("no tag is in the range {range}"))
+            .ok_or(FetchError::NoTagInRange(range.into()))
     }
 }

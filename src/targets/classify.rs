@@ -11,7 +11,8 @@ pub(super) enum DocumentClass {
     /// It belongs to another tool.
     Foreign,
     Encrypted,
-    Skipped(&'static str),
+    /// It is a patch, and not a whole object.
+    Patch,
     /// It is meant to be a manifest, and lacks something that each must have.
     Broken(&'static str),
 }
@@ -34,7 +35,7 @@ pub(super) fn document(document: &Document) -> DocumentClass {
 
     match Header::all_in(document).as_slice() {
         [] => missing_part(root).map_or(DocumentClass::Foreign, DocumentClass::Broken),
-        [header] if is_patch(header) => DocumentClass::Skipped("a patch, and not a whole object"),
+        [header] if is_patch(header) => DocumentClass::Patch,
         _ => DocumentClass::Manifest,
     }
 }
@@ -207,7 +208,7 @@ mod tests {
             (
                 "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: \
                  2}}",
-                DocumentClass::Skipped("a patch, and not a whole object"),
+                DocumentClass::Patch,
             ),
         ] {
             assert_eq!(document(&testing::document(text)), expected, "{text}");

@@ -8,10 +8,10 @@ use std::time::SystemTime;
 use super::classify::{self, DocumentClass};
 use crate::applier::Applier;
 use crate::files::Files;
-use crate::gap::{Gap, GapKind};
+use crate::gap::{Gap, GapCause, GapKind, TemplateForm};
 use crate::ids::serial_id;
 use crate::model::{Header, Manifest};
-use crate::problem::{Omissions, Problem};
+use crate::problem::{Omissions, Problem, SkipReason};
 use crate::render::{Provenance, Rendering, openshift};
 use crate::yaml::{self, Document, Excerpt, Source};
 use crate::{guesses, snapshot};
@@ -94,11 +94,11 @@ impl ManifestFile {
 
         let parsed = files.parse(&source);
         if classify::breaks_as_a_template(&source, &parsed) {
-            let reason = "a template that is not YAML until it is rendered";
+            let cause = GapCause::Template(TemplateForm::NotYaml);
             if classify::may_bear_on_pods(&source.text) {
-                omissions.skip_as_gap(Gap::new(GapKind::TemplateFile, &source.path, reason))
+                omissions.skip_as_gap(Gap::new(GapKind::TemplateFile, &source.path, cause))
             } else {
-                omissions.skip(&source.path, reason)
+                omissions.skip(&source.path, SkipReason::Unplayed(cause))
             }
             return None;
         }
@@ -121,11 +121,13 @@ impl ManifestFile {
                         noted.skip_as_gap(Gap::new(
                             GapKind::EncryptedFile,
                             &source.path,
-                            "encrypted",
+                            GapCause::Encrypted,
                         ))
                     }
-                    DocumentClass::Encrypted => noted.skip(&source.path, "encrypted"),
-                    DocumentClass::Skipped(reason) => noted.skip(&source.path, reason),
+                    DocumentClass::Encrypted => {
+                        noted.skip(&source.path, SkipReason::Unplayed(GapCause::Encrypted))
+                    }
+                    DocumentClass::Patch => noted.skip(&source.path, SkipReason::Patch),
                     DocumentClass::Broken(message) => noted.problems.push(Problem::at(
                         &source,
                         document.root().span().start,
@@ -147,7 +149,10 @@ impl ManifestFile {
         }
 
         if documents.is_empty() && noted.skipped.is_empty() && noted.problems.is_empty() {
-            noted.skip(&source.path, guesses::kind_of_other_file(&source.text));
+            noted.skip(
+                &source.path,
+                SkipReason::OtherTool(guesses::kind_of_other_file(&source.text)),
+            );
         }
         omissions.absorb(noted);
 
@@ -239,6 +244,9 @@ fn pass_over(source: &Source, omissions: &mut Omissions) {
             "holds zero bytes between its letters; save it as UTF-8",
         ));
     } else {
-        omissions.skip(&source.path, guesses::kind_of_other_file(&source.text));
+        omissions.skip(
+            &source.path,
+            SkipReason::OtherTool(guesses::kind_of_other_file(&source.text)),
+        );
     }
 }

@@ -8,7 +8,7 @@ use super::manifest_file::ManifestFile;
 use crate::applier::{Applier, ApplierName, DeployTool};
 use crate::config::OperatorKind;
 use crate::model::{Header, live};
-use crate::problem::Omissions;
+use crate::problem::{Omissions, Remark};
 use crate::render::{Rendering, operators};
 use crate::yaml::{Excerpt, Lookup};
 
@@ -117,9 +117,7 @@ fn as_file(
 ) -> Arc<ManifestFile> {
     let name = ApplierName::object(header.kind, "", header.name);
     let doubt = format!("This rests on what an operator is expected to make of the {name}");
-    omissions.remarks.push(format!(
-        "The pods of the {name} were taken to be what its operator usually makes."
-    ));
+    omissions.remarks.push(Remark::OperatorPods(name.clone()));
 
     let applier = Applier {
         doubt: Some(doubt),

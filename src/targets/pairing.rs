@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::loaded::{LoadedInput, LoadedTarget, MovedDocument};
 use super::manifest_file::ManifestFile;
 use super::plan::Extent;
-use crate::gap::{Gap, GapKind};
+use crate::gap::{EarlierFault, Gap, GapCause, GapKind};
 use crate::model::Header;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -65,19 +65,18 @@ pub(super) fn pair(input: &mut LoadedInput, earlier: &LoadedInput) {
             continue;
         }
 
-        let mut detail = format!(
-            "the running revision of the target {} was not found",
-            target.name
-        );
         if was_all_read {
             target.running = Some(Vec::new());
-            detail += ", so it is played as a first install";
         }
+        let fault = EarlierFault::NoTwin {
+            target: target.name.clone(),
+            is_played_as_new: was_all_read,
+        };
         if let Some(first) = target.files.iter().find(|file| file.runs_pods()) {
             input.omissions.gaps.push(Gap::new(
                 GapKind::RunningRevision,
                 &first.source.path,
-                detail,
+                GapCause::Earlier(fault),
             ));
         }
     }

@@ -12,7 +12,7 @@ use super::plan::TargetPlan;
 use super::request::LoadRequest;
 use super::unit::{Content, Unit};
 use super::{find, follow, group};
-use crate::gap::{Gap, GapKind};
+use crate::gap::{Gap, GapCause, GapKind};
 use crate::paths::{self, PathSet};
 use crate::problem::{Omissions, Problem, ProblemKind};
 use crate::progress::Progress;
@@ -168,7 +168,7 @@ fn is_to_be_split(unit: &Unit, problem: &Problem) -> bool {
     matches!(unit.content, Content::Overlay(_))
         && matches!(
             problem.kind,
-            ProblemKind::NeedsNetwork | ProblemKind::NotRendered
+            ProblemKind::NeedsNetwork(_) | ProblemKind::NotRendered
         )
 }
 
@@ -179,11 +179,11 @@ fn note_failure(unit: &Unit, problem: &Problem, failures: &mut Omissions) {
     }
 
     match problem.kind {
-        ProblemKind::NeedsNetwork | ProblemKind::LacksValue => {
+        ProblemKind::NeedsNetwork(_) | ProblemKind::LacksValue => {
             failures.skip_as_gap(Gap::new(
                 GapKind::UnbuiltRoot,
                 &problem.file,
-                &problem.message,
+                problem.as_gap_cause(),
             ));
         }
         _ => failures.problems.push(problem.clone()),
@@ -286,7 +286,7 @@ fn unused_values(plans: &[TargetPlan], request: &LoadRequest) -> Vec<Gap> {
             Gap::new(
                 GapKind::ValuesFile,
                 &paths::normalize(&path),
-                "the chart was rendered without it",
+                GapCause::UnusedValues,
             )
         })
         .collect()

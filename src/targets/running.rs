@@ -7,7 +7,7 @@ use super::loaded::LoadedInput;
 use super::request::{LoadRequest, RunningRevision};
 use super::{pairing, revision};
 use crate::files::Files;
-use crate::gap::{Gap, GapKind};
+use crate::gap::{EarlierFault, Gap, GapCause, GapKind};
 use crate::paths;
 use crate::problem::{Problem, ProblemKind};
 use crate::render::RenderContext;
@@ -105,11 +105,11 @@ fn attach_git_ref(
         .omissions
         .gaps
         .iter()
-        .map(|gap| gap.detail.clone())
+        .map(|gap| (gap.subject.clone(), gap.cause.clone()))
         .collect();
     for gap in earlier.omissions.gaps.iter().filter(|gap| {
-        (gap.kind == GapKind::UnbuiltRoot || gap.detail.ends_with("is not fetched"))
-            && !known.contains(&gap.detail)
+        (gap.kind == GapKind::UnbuiltRoot || matches!(gap.cause, GapCause::NotFetched(_)))
+            && !known.contains(&(gap.subject.clone(), gap.cause.clone()))
     }) {
         let file = checkout.shown_path(
             gap.file
@@ -123,7 +123,7 @@ fn attach_git_ref(
             input.omissions.gaps.push(Gap::new(
                 GapKind::RunningRevision,
                 &file,
-                format!("at {reference}, {}", gap.detail),
+                GapCause::Earlier(EarlierFault::Gap(reference.into(), Box::new(gap.clone()))),
             ));
         }
     }
@@ -141,7 +141,10 @@ fn attach_git_ref(
         let gap = Gap::new(
             GapKind::RunningRevision,
             &checkout.shown_path(inside),
-            format!("at {reference}, it could not be read: {cause}"),
+            GapCause::Earlier(EarlierFault::Unreadable {
+                reference: reference.into(),
+                cause,
+            }),
         );
         input.omissions.gaps.push(gap);
     }

@@ -8,7 +8,7 @@ use super::manifest_file::{ManifestFile, Reached};
 use crate::applier::{Applier, ApplierName};
 use crate::config::TargetSettings;
 use crate::deploy::Deployer;
-use crate::gap::{Gap, GapKind};
+use crate::gap::{Gap, GapCause, GapKind};
 use crate::ids::serial_id;
 use crate::paths::{self, PathSet};
 use crate::problem::{Omissions, Problem, ProblemKind};
@@ -327,22 +327,20 @@ impl Unit {
 }
 
 impl Declared {
-    pub fn gap(&self, detail: String) -> Gap {
+    pub fn gap(&self, subject: Option<&ApplierName>, cause: GapCause) -> Gap {
         let kind = match self.object {
             Some((Deployer::HelmRelease, ..)) | None => GapKind::Release,
             Some(_) => GapKind::Application,
         };
         Gap {
             line: self.line,
-            ..Gap::new(kind, &self.home, detail)
+            subject: subject.cloned(),
+            ..Gap::new(kind, &self.home, cause)
         }
     }
 
-    pub fn unplayed(&self, reason: &str) -> Gap {
-        self.gap(match &self.object {
-            Some((_, name, _)) => format!("{name}: {reason}"),
-            None => reason.to_owned(),
-        })
+    pub fn name(&self) -> Option<&ApplierName> {
+        self.object.as_ref().map(|(_, name, _)| name)
     }
 
     pub fn excerpt(&self) -> Option<&Excerpt> {
@@ -357,10 +355,12 @@ impl Deployment {
         let object = declared.excerpt().map(Excerpt::value);
 
         if let Some(doubt) = &self.applier.doubt {
-            omissions.gaps.push(declared.gap(doubt.clone()));
+            omissions
+                .gaps
+                .push(declared.gap(None, GapCause::UnseenInput(doubt.clone())));
         }
         if object.get("spec").is_true("suspend") {
-            let gap = declared.unplayed("it is suspended, so its pods only take room");
+            let gap = declared.gap(declared.name(), GapCause::Suspended);
             omissions.gaps.push(gap);
         }
 
@@ -373,10 +373,13 @@ impl Deployment {
             let problem = Problem::new(&declared.home, message).on_line(declared.line);
             omissions.problems.push(problem);
         } else {
-            let cause = Vec::from_iter(failure.message.split_whitespace()).join(" ");
-            omissions
-                .gaps
-                .push(declared.gap(format!("{name}: {cause}")));
+            let cause = match failure.as_gap_cause() {
+                GapCause::Failed(words) => {
+                    GapCause::Failed(Vec::from_iter(words.split_whitespace()).join(" "))
+                }
+                cause => cause,
+            };
+            omissions.gaps.push(declared.gap(Some(name), cause));
         }
     }
 
@@ -395,7 +398,7 @@ impl Deployment {
             && !self.handed_down.is_guessed
             && !matches!(
                 failure.kind,
-                ProblemKind::NeedsNetwork | ProblemKind::LacksValue
+                ProblemKind::NeedsNetwork(_) | ProblemKind::LacksValue
             )
     }
 }

@@ -179,7 +179,7 @@ fn check_rule_ids(config: &Document, rules: &RuleSet) -> Result<(), Problem> {
     for id in listed.chain(root.get("severity").entries().map(|(key, _)| key)) {
         rules
             .check_id(id.text())
-            .map_err(|message| Problem::at(&config.source, id.span().start, message))?;
+            .map_err(|error| Problem::at(&config.source, id.span().start, error.to_string()))?;
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ use crate::applier::{Applier, DeployTool};
 use crate::deploy::declaration::{Declaration, DeployContext};
 use crate::deploy::deployable::{Deployable, DeployableContent, Deployed};
 use crate::deploy::origin::{self, Found, GitPath};
+use crate::gap::{Absence, GapCause};
 use crate::render::helm::{CHART_FILE, Capabilities, Chart, SetValue, Values};
 use crate::render::kustomize::{self, Overlay};
 use crate::store::Remote;
@@ -37,7 +38,7 @@ pub fn application(declaration: &Declaration, context: DeployContext) -> Deploye
 
     let mut deployed = Deployed::default();
     if application.sources.is_empty() {
-        deployed.unplayed.push("it has no source".into());
+        deployed.unplayed.push(GapCause::NoSource.into());
     }
 
     // A source that only lends its files to the others deploys nothing.
@@ -60,7 +61,7 @@ struct Application<'d> {
 }
 
 impl Application<'_> {
-    fn unit(&self, source: &Excerpt, deployed: &mut Deployed) -> Result<Deployable, String> {
+    fn unit(&self, source: &Excerpt, deployed: &mut Deployed) -> Result<Deployable, GapCause> {
         let files = self.context.render.files;
         let written = source.value();
         let is_by_path = !written.has("chart") && !written.str("repoURL").starts_with("oci://");
@@ -75,7 +76,7 @@ impl Application<'_> {
             deployed.claims.push(found.path.clone());
         }
         if written.has("plugin") {
-            return Err("it is rendered by a plug-in, which rolllint never runs".into());
+            return Err(GapCause::Plugin);
         }
 
         let options = SourceOptions::new(source, &found.path, self.declaration.name(), files);
@@ -118,7 +119,7 @@ impl Application<'_> {
         Ok(unit)
     }
 
-    fn find(&self, source: YamlNode, path: &str) -> Result<Found, String> {
+    fn find(&self, source: YamlNode, path: &str) -> Result<Found, GapCause> {
         let url = source.str("repoURL");
         let remote = Some(Remote::git(url, source.str("targetRevision")))
             .filter(|_| !url.is_empty() && !guesses::has_placeholder(url));
@@ -132,7 +133,7 @@ impl Application<'_> {
     }
 
     /// An address with no scheme is a registry's.
-    fn find_chart(&self, source: YamlNode, deployed: &mut Deployed) -> Result<Found, String> {
+    fn find_chart(&self, source: YamlNode, deployed: &mut Deployed) -> Result<Found, GapCause> {
         let url = source.str("repoURL");
         let version = source.str("targetRevision").trim_start_matches("HEAD");
 
@@ -154,7 +155,7 @@ impl Application<'_> {
         found: &Found,
         options: &SourceOptions,
         applier: &mut Applier,
-    ) -> Result<Chart, String> {
+    ) -> Result<Chart, GapCause> {
         let mut capabilities =
             Capabilities::of(&(self.context.settings_of)(self.destination.as_deref()));
         capabilities.kube_version = options
@@ -227,7 +228,7 @@ impl Application<'_> {
                 .render
                 .files
                 .read(&self.file(parameter.value().str("path"), found)?)
-                .map_err(|problem| problem.message)?;
+                .map_err(|problem| problem.as_gap_cause())?;
             chart.set.push(SetValue::as_given(
                 "--set-literal",
                 &format!("{}={}", parameter.value().str("name"), content.text),
@@ -238,14 +239,14 @@ impl Application<'_> {
 
     /// A path starts at the chart, or with `/` at the top of its repository, or with `$name` at the
     /// top of another source.
-    fn file(&self, name: &str, chart: &Found) -> Result<PathBuf, String> {
+    fn file(&self, name: &str, chart: &Found) -> Result<PathBuf, GapCause> {
         if let Some((lender, inside)) = name.strip_prefix('$').and_then(|rest| rest.split_once('/'))
         {
             let source = self
                 .sources
                 .iter()
                 .find(|source| source.value().str("ref") == lender)
-                .ok_or(format!("no source has the ref {lender}"))?;
+                .ok_or(GapCause::NoSuchRef(lender.into()))?;
             return Ok(self.find(source.value(), inside)?.path);
         }
 
@@ -256,7 +257,7 @@ impl Application<'_> {
         if origin::is_inside(&path, &chart.root, self.context.render) {
             Ok(path)
         } else {
-            Err(format!("its source has no {name}"))
+            Err(Absence::FromSource(name.into()).into())
         }
     }
 
@@ -320,9 +321,7 @@ impl Application<'_> {
             }
 
             if paths::has_ending(&path, &["jsonnet"]) {
-                deployed
-                    .unplayed
-                    .push(format!("{} is Jsonnet", paths::text(&inside)));
+                deployed.unplayed.push(GapCause::Jsonnet(inside).into());
             } else if paths::is_yaml_or_json(&path)
                 && origin::is_inside(&path, &found.root, self.context.render)
                 && !self

@@ -9,6 +9,7 @@ use super::parameters::{Parameters, TemplateEngine};
 use crate::applier::{Applier, DeployTool};
 use crate::deploy::declaration::{Declaration, DeployContext};
 use crate::deploy::deployable::{Deployable, Deployed};
+use crate::gap::{GapCause, GeneratorFault};
 use crate::problem::Problem;
 use crate::render::filled::{self, FilledProvenance, Filling};
 use crate::render::{RenderContext, Renderer, RendererKind, Rendering};
@@ -21,7 +22,9 @@ pub fn application_set(declaration: &Declaration, context: DeployContext) -> Dep
         .child("spec")
         .and_then(|spec| spec.child("template"))
     else {
-        deployed.unplayed.push("it has no template".into());
+        deployed
+            .unplayed
+            .push(GapCause::from(GeneratorFault::NoTemplate).into());
         return deployed;
     };
 
@@ -52,7 +55,7 @@ pub fn application_set(declaration: &Declaration, context: DeployContext) -> Dep
         let added = generators
             .run(&generator)
             .and_then(|sets| made.add(sets, &generator, declaration, engine));
-        deployed.unplayed.extend(added.err());
+        deployed.unplayed.extend(added.err().map(Into::into));
     }
 
     let read = generators
@@ -87,7 +90,7 @@ impl Applications {
         generator: &Excerpt,
         declaration: &Declaration,
         engine: TemplateEngine,
-    ) -> Result<(), String> {
+    ) -> Result<(), GapCause> {
         let mut template = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application"});
         merge_json(&mut template, &self.template.value().to_json());
         for own in generator

@@ -10,13 +10,14 @@ use super::clusters::{self, KnownCluster, OWN_NAME, OWN_SERVER};
 use super::parameters::{Parameters, TemplateEngine, normalized};
 use crate::deploy::declaration::{Declaration, DeployContext};
 use crate::deploy::origin::GitPath;
+use crate::gap::{GapCause, GeneratorFault};
 use crate::model::{Labels, Selector};
 use crate::store::Remote;
 use crate::yaml::{Excerpt, Lookup, Origin, Source, YamlNode};
 use crate::{guesses, limits, paths};
 
 /// The error says why a generator cannot be played.
-type Generated = Result<Vec<Parameters>, String>;
+type Generated = Result<Vec<Parameters>, GapCause>;
 
 pub(super) struct Generators<'g> {
     pub declaration: &'g Declaration,
@@ -32,7 +33,7 @@ impl Generators<'_> {
         let (kind, options) = written
             .entries()
             .find(|(key, _)| key.text() != "selector")
-            .ok_or("a generator is empty")?;
+            .ok_or(GeneratorFault::Empty)?;
         let options = Excerpt::of(options);
 
         let mut sets = match kind.text() {
@@ -41,11 +42,7 @@ impl Generators<'_> {
             "git" => self.git(&options)?,
             "matrix" => self.matrix(&options)?,
             "merge" => self.merge(&options)?,
-            other => {
-                return Err(format!(
-                    "its {other} generator needs the network or the cluster"
-                ));
-            }
+            other => return Err(GeneratorFault::NotOffline(other.into()).into()),
         };
 
         if let Some(values) = options.child("values") {
@@ -58,7 +55,7 @@ impl Generators<'_> {
         sets.retain(|set| is_selected(written.get("selector"), &set.flat()));
 
         if sets.len() > limits::DEPLOYED_UNITS {
-            return Err(too_many());
+            return Err(GeneratorFault::TooMany.into());
         }
         Ok(sets)
     }
@@ -72,9 +69,7 @@ impl Generators<'_> {
         let mut known = clusters::known(self.context);
 
         if selector.is_some() && known.is_empty() {
-            return Err(
-                "no cluster is described; list them under `clusters` in rolllint.yaml".into(),
-            );
+            return Err(GeneratorFault::NoClusters.into());
         }
         if selector.is_none() && known.iter().all(|cluster| cluster.server != OWN_SERVER) {
             known.push(KnownCluster {
@@ -177,7 +172,7 @@ impl Generators<'_> {
             .render
             .files
             .read(path)
-            .map_err(|problem| problem.message)?;
+            .map_err(|problem| problem.as_gap_cause())?;
         let Some(root) = Excerpt::all_in(&source).into_iter().next() else {
             return Ok(vec![Parameters::new(json!({}))]);
         };
@@ -198,7 +193,7 @@ impl Generators<'_> {
             .map(|list| list.elements())
             .unwrap_or_default();
         let [first, second] = children.as_slice() else {
-            return Err("a matrix needs two generators".into());
+            return Err(GeneratorFault::MatrixNotOfTwo.into());
         };
 
         let outer = self.run(first)?;
@@ -219,7 +214,7 @@ impl Generators<'_> {
         for (outer, second) in outer.iter().zip(&seconds) {
             sets.extend(self.run(second)?.iter().map(|inner| inner.merged(outer)));
             if sets.len() > limits::DEPLOYED_UNITS {
-                return Err(too_many());
+                return Err(GeneratorFault::TooMany.into());
             }
         }
         Ok(sets)
@@ -244,7 +239,7 @@ impl Generators<'_> {
             .map(|list| list.elements())
             .unwrap_or_default()
             .into_iter();
-        let mut sets = self.run(&children.next().ok_or("a merge needs generators")?)?;
+        let mut sets = self.run(&children.next().ok_or(GeneratorFault::MergeOfNone)?)?;
         for child in children {
             for overriding in self.run(&child)? {
                 if let Some(set) = sets
@@ -271,13 +266,6 @@ fn list(options: &Excerpt) -> Vec<Parameters> {
         .flat_map(|list| list.elements())
         .map(|element| Parameters::written_in(&element))
         .collect()
-}
-
-fn too_many() -> String {
-    format!(
-        "it makes more than {} Applications, which is rolllint's limit",
-        limits::DEPLOYED_UNITS
-    )
 }
 
 fn is_selected(selector: Option<YamlNode>, values: &BTreeMap<String, String>) -> bool {

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
+use crate::gap::{GapCause, GeneratorFault};
 use crate::render::RenderContext;
 use crate::render::filled::Variable;
-use crate::render::helm::{self, GoTemplate};
+use crate::render::helm::{self, GoTemplate, TemplateError};
 use crate::yaml::{Excerpt, Lookup, merge_json};
 
 /// They are nested, as Go templates have them.
@@ -106,7 +107,7 @@ pub(super) struct TemplateEngine<'c> {
 
 impl TemplateEngine<'_> {
     /// Fills each string of a tree, keys too, once for each set of parameters.
-    pub fn fill(self, tree: &Value, sets: &[Parameters]) -> Result<Vec<Value>, String> {
+    pub fn fill(self, tree: &Value, sets: &[Parameters]) -> Result<Vec<Value>, GapCause> {
         let mut texts = Vec::new();
         map_texts(tree, &mut |text| {
             texts.push(if self.is_go {
@@ -128,7 +129,7 @@ impl TemplateEngine<'_> {
                 })
                 .collect();
             helm::evaluate(&templates, self.context)
-                .map_err(|cause| format!("its template could not be filled in: {cause}"))?
+                .map_err(|TemplateError(cause)| GeneratorFault::Unfilled(cause))?
         } else {
             sets.iter()
                 .map(Parameters::flat)

@@ -39,7 +39,7 @@ pub fn kustomization(declaration: &Declaration, context: DeployContext) -> Deplo
         context,
     ) {
         Ok(found) => deployed.units.push(unit(declaration, &found, context)),
-        Err(reason) => deployed.unplayed.push(reason),
+        Err(reason) => deployed.unplayed.push(reason.into()),
     }
     deployed
 }

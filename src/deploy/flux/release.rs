@@ -10,6 +10,7 @@ use crate::deploy::declaration::{Declaration, DeployContext};
 use crate::deploy::deployable::{Deployable, Deployed};
 use crate::deploy::{catalog, origin};
 use crate::files;
+use crate::gap::{Absence, GapCause};
 use crate::paths;
 use crate::problem::Problem;
 use crate::render::helm::{Capabilities, Chart, LONGEST_RELEASE_NAME, SetValue, Values};
@@ -29,7 +30,7 @@ fn unit(
     declaration: &Declaration,
     deployed: &mut Deployed,
     context: DeployContext,
-) -> Result<Deployable, String> {
+) -> Result<Deployable, GapCause> {
     let spec = declaration.spec();
     let destination = source::destination(declaration);
     let settings = (context.settings_of)(destination.as_deref());
@@ -134,17 +135,11 @@ impl Release {
         declaration: &Declaration,
         deployed: &mut Deployed,
         context: DeployContext,
-    ) -> Result<bool, String> {
+    ) -> Result<bool, GapCause> {
         let mut spec = declaration.spec().get("chart").get("spec");
 
         if let Some(reference) = declaration.spec().get("chartRef") {
-            let absent = || {
-                format!(
-                    "its {} {} is not among the checked paths",
-                    reference.str("kind"),
-                    reference.str("name")
-                )
-            };
+            let absent = || GapCause::ReferenceAbsent(source::name_in(Some(reference)));
             let object =
                 source::referred(Some(reference), declaration, context).ok_or_else(absent)?;
             self.fed_by.push(object.clone());
@@ -194,7 +189,7 @@ impl Release {
             if origin::is_inside(&path, &values_root, context.render) {
                 self.chart.values.push(Values::File(path));
             } else if !spec.is_true("ignoreMissingValuesFiles") {
-                return Err(format!("its source has no {}", name.text()));
+                return Err(Absence::FromSource(name.text().into()).into());
             }
         }
         Ok(is_by_path && !files::is_cached(&self.chart.path))

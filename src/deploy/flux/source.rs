@@ -4,9 +4,11 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
+use crate::applier::ApplierName;
 use crate::deploy::catalog::Catalog;
 use crate::deploy::declaration::{Declaration, DeployContext};
 use crate::deploy::origin::{Found, GitPath};
+use crate::gap::GapCause;
 use crate::guesses::FLUX_BOOTSTRAP_NAME;
 use crate::paths;
 use crate::store::Remote;
@@ -58,7 +60,7 @@ pub(super) fn find(
     path: &str,
     declaration: &Declaration,
     context: DeployContext,
-) -> Result<Found, String> {
+) -> Result<Found, GapCause> {
     if reference.str("kind") == "ExternalArtifact"
         && let Some((source, path)) = copied_from(reference.str("name"), path, context.catalog)
     {
@@ -91,12 +93,12 @@ pub(super) fn find(
     {
         Ok(found) if !is_whole_artifact => Ok(found),
         Err(reason) if is_git => Err(reason),
-        _ => Err(format!(
-            "neither helm nor git can fetch the {} {}",
-            reference.str("kind"),
-            reference.str("name")
-        )),
+        _ => Err(GapCause::Unfetchable(name_in(reference))),
     }
+}
+
+pub(super) fn name_in(reference: Option<YamlNode>) -> ApplierName {
+    ApplierName::object(reference.str("kind"), "", reference.str("name"))
 }
 
 /// A declaration with a kubeconfig deploys to another cluster, which is named after that.

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 use super::state::State;
 use crate::applier::{Applier, ApplierName, DeployTool};
 use crate::deploy::declaration::DeployContext;
-use crate::deploy::deployable::{Deployable, DeployableContent, Deployed};
+use crate::deploy::deployable::{Deployable, DeployableContent, Deployed, Unplayed};
 use crate::deploy::origin;
+use crate::gap::{Absence, GapCause};
 use crate::paths;
 use crate::render::helm::{CHART_FILE, Capabilities, Chart, SetValue, Values};
 use crate::render::kustomize::{self, Customization, Overlay};
@@ -76,7 +77,7 @@ impl Environment {
         context: DeployContext,
     ) {
         if let Err(reason) = state.load(file) {
-            self.deployed.unplayed.push(reason);
+            self.deployed.unplayed.push(reason.into());
             self.claim_charts_near(file, context);
             self.read.append(&mut state.read);
             return;
@@ -88,15 +89,16 @@ impl Environment {
             let inner_files = match context.render.files.matching(&pattern) {
                 Ok(found) => found,
                 Err(problem) => {
-                    let reason = format!("{}: {}", paths::text(&problem.file), problem.message);
-                    self.deployed.unplayed.push(reason);
+                    let cause =
+                        GapCause::InFile(problem.file.clone(), Box::new(problem.as_gap_cause()));
+                    self.deployed.unplayed.push(cause.into());
                     continue;
                 }
             };
             if inner_files.is_empty() || depth == 0 {
                 self.deployed
                     .unplayed
-                    .push(format!("the helmfile {name} is not in the repository"));
+                    .push(GapCause::from(Absence::Helmfile(name.into())).into());
                 continue;
             }
 
@@ -114,10 +116,12 @@ impl Environment {
             let mut release = Release::new(&written, file, &mut state, context);
             match release.unit(self.name.as_deref(), &mut self.deployed) {
                 Ok(unit) => self.deployed.units.extend(unit),
-                Err(reason) => self.deployed.unplayed.push(format!(
-                    "the release {}: {reason}",
-                    written.value().str("name")
-                )),
+                Err(cause) => self.deployed.unplayed.push(Unplayed {
+                    subject: Some(ApplierName::HelmfileRelease(
+                        written.value().str("name").into(),
+                    )),
+                    cause,
+                }),
             }
             state.unseen = unseen;
         }
@@ -198,7 +202,7 @@ impl<'r, 's> Release<'r, 's> {
     }
 
     /// It is empty if neither the release nor `helmDefaults` has the field.
-    fn text(&mut self, key: &str) -> Result<String, String> {
+    fn text(&mut self, key: &str) -> Result<String, GapCause> {
         match self
             .field(key)
             .or_else(|| self.state.field("helmDefaults")?.child(key))
@@ -208,7 +212,7 @@ impl<'r, 's> Release<'r, 's> {
         }
     }
 
-    fn is_installed(&mut self) -> Result<bool, String> {
+    fn is_installed(&mut self) -> Result<bool, GapCause> {
         let condition = self.text("condition")?;
         let is_enabled = condition.is_empty()
             || self
@@ -226,7 +230,7 @@ impl<'r, 's> Release<'r, 's> {
         &mut self,
         environment: Option<&str>,
         deployed: &mut Deployed,
-    ) -> Result<Option<Deployable>, String> {
+    ) -> Result<Option<Deployable>, GapCause> {
         let files = self.context.render.files;
         let chart_name = self.text("chart")?;
         let local = Some(paths::join(&self.state.folder, &chart_name))
@@ -279,7 +283,7 @@ impl<'r, 's> Release<'r, 's> {
         Ok(Some(unit))
     }
 
-    fn applier(&mut self, name: &str, namespace: Option<String>) -> Result<Applier, String> {
+    fn applier(&mut self, name: &str, namespace: Option<String>) -> Result<Applier, GapCause> {
         // An entry of `needs` may start with a context and a namespace.
         let applier_name = |need: &str| {
             ApplierName::HelmfileRelease(need.rsplit('/').next().unwrap_or(need).into())
@@ -323,7 +327,7 @@ impl<'r, 's> Release<'r, 's> {
         )
     }
 
-    fn remote(&mut self, chart: &str) -> Result<Remote, String> {
+    fn remote(&mut self, chart: &str) -> Result<Remote, GapCause> {
         if let Some((name, version)) = chart
             .rsplit('/')
             .next()
@@ -341,7 +345,7 @@ impl<'r, 's> Release<'r, 's> {
             return Ok(Remote::oci_chart(chart, &version));
         };
         if chart.starts_with('.') || chart.contains("://") {
-            return Err(format!("the chart {chart} is not in the repository"));
+            return Err(Absence::Chart(chart.into()).into());
         }
 
         let repositories: Vec<_> = self
@@ -365,7 +369,7 @@ impl<'r, 's> Release<'r, 's> {
         )
     }
 
-    fn add_values(&mut self, chart: &mut Chart) -> Result<(), String> {
+    fn add_values(&mut self, chart: &mut Chart) -> Result<(), GapCause> {
         for layer in self.layers.clone() {
             for key in ["valuesTemplate", "values"] {
                 for mapping in self.state.mappings(layer.child(key), Some(&self.data))? {

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::functions;
+use crate::gap::{Absence, GapCause};
 use crate::paths;
 use crate::render::RenderContext;
-use crate::render::helm::{self, GoTemplate};
+use crate::render::helm::{self, GoTemplate, TemplateError};
 use crate::yaml::{self, Excerpt, Lookup, Origin, Source};
 
 /// This stops a cycle of bases.
@@ -53,15 +54,13 @@ impl<'s> State<'s> {
     }
 
     /// After an error, it holds the parts that came before.
-    pub fn load(&mut self, file: &Path) -> Result<(), String> {
+    pub fn load(&mut self, file: &Path) -> Result<(), GapCause> {
         self.load_to_depth(file, DEEPEST_BASE)
     }
 
     /// Each part of a file is filled in with the values of the parts before it.
-    fn load_to_depth(&mut self, file: &Path, depth: usize) -> Result<(), String> {
-        let source = self
-            .read_file(file)
-            .ok_or(format!("{} is not in the repository", paths::text(file)))?;
+    fn load_to_depth(&mut self, file: &Path, depth: usize) -> Result<(), GapCause> {
+        let source = self.read_file(file).ok_or(Absence::File(file.to_owned()))?;
 
         if !source.text.contains("{{") {
             return parse(&source)?
@@ -84,11 +83,11 @@ impl<'s> State<'s> {
         Ok(())
     }
 
-    fn add(&mut self, layer: Excerpt, depth: usize) -> Result<(), String> {
+    fn add(&mut self, layer: Excerpt, depth: usize) -> Result<(), GapCause> {
         for base in layer.value().get("bases").items() {
             self.load_to_depth(
                 &paths::join(&self.folder, base.text()),
-                depth.checked_sub(1).ok_or("its bases include each other")?,
+                depth.checked_sub(1).ok_or(GapCause::CircularBases)?,
             )?;
         }
 
@@ -162,7 +161,7 @@ impl<'s> State<'s> {
         &mut self,
         list: Option<Excerpt>,
         release: Option<&Value>,
-    ) -> Result<Vec<Excerpt>, String> {
+    ) -> Result<Vec<Excerpt>, GapCause> {
         let mut mappings = Vec::new();
 
         for entry in list.iter().flat_map(Excerpt::elements) {
@@ -177,7 +176,7 @@ impl<'s> State<'s> {
                 .files
                 .matching(&paths::join(&self.folder, &name))
                 .map_err(|problem| {
-                    format!("{}: {}", paths::text(&problem.file), problem.message)
+                    GapCause::InFile(problem.file.clone(), Box::new(problem.as_gap_cause()))
                 })?;
             let sources: Vec<_> = found
                 .iter()
@@ -208,20 +207,24 @@ impl<'s> State<'s> {
         template: &str,
         file: &Path,
         release: Option<&Value>,
-    ) -> Result<Vec<Excerpt>, String> {
+    ) -> Result<Vec<Excerpt>, GapCause> {
         let folder = std::mem::replace(&mut self.folder, paths::folder_of(file));
         let text = self.fill_text(template, release);
         self.folder = folder;
 
         parse(&Source::new(
             file,
-            text.map_err(|cause| format!("{}: {cause}", paths::text(file)))?,
+            text.map_err(|cause| GapCause::InFile(file.to_owned(), Box::new(cause)))?,
             Origin::Rendered,
         ))
     }
 
     /// Until there is a release, what a template asks of it is left to be filled in later.
-    pub fn fill_text(&mut self, template: &str, release: Option<&Value>) -> Result<String, String> {
+    pub fn fill_text(
+        &mut self,
+        template: &str,
+        release: Option<&Value>,
+    ) -> Result<String, GapCause> {
         if !template.contains("{{") {
             return Ok(template.into());
         }
@@ -249,7 +252,8 @@ impl<'s> State<'s> {
                 data: &data,
             }],
             self.context,
-        )?
+        )
+        .map_err(|TemplateError(cause)| GapCause::Failed(cause))?
         .concat())
     }
 
@@ -265,13 +269,16 @@ impl<'s> State<'s> {
     }
 }
 
-fn parse(source: &Arc<Source>) -> Result<Vec<Excerpt>, String> {
+fn parse(source: &Arc<Source>) -> Result<Vec<Excerpt>, GapCause> {
     let documents = yaml::parse(source).into_iter();
     documents
         .map(|parsed| {
-            parsed
-                .map(Excerpt::root)
-                .map_err(|error| format!("{}: {}", paths::text(&source.path), error.message))
+            parsed.map(Excerpt::root).map_err(|error| {
+                GapCause::InFile(
+                    source.path.clone(),
+                    Box::new(GapCause::Failed(error.message)),
+                )
+            })
         })
         .collect()
 }

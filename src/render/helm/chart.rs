@@ -15,7 +15,6 @@ use crate::files::Files;
 use crate::guesses;
 use crate::guesses::CHART_TOOLING_FILES;
 use crate::paths;
-use crate::phrase::list;
 use crate::problem::{Problem, ProblemKind};
 use crate::render::{RenderContext, Renderer, RendererKind, Rendering};
 use crate::yaml::{Lookup, Origin, Source};
@@ -100,11 +99,8 @@ impl Renderer for Chart {
 
         let chart = ChartTree::read(&self.path, context)?;
         if !chart.missing().is_empty() {
-            let message = format!(
-                "needs the network for {}",
-                list(chart.missing().iter().map(ToString::to_string))
-            );
-            return Err(Problem::new(&home, message).of_kind(ProblemKind::NeedsNetwork));
+            let missing = chart.missing().into_iter().map(ToString::to_string);
+            return Err(Problem::needs_network(&home, missing.collect()));
         }
 
         let command = TemplateCommand {

@@ -16,8 +16,14 @@ pub struct GoTemplate<'t> {
     pub data: &'t Value,
 }
 
-/// Gives the result of each template, or else why there is none.
-pub fn evaluate(templates: &[GoTemplate], context: RenderContext) -> Result<Vec<String>, String> {
+/// It holds helm's own words, cut to the cause.
+pub struct TemplateError(pub String);
+
+/// Gives the result of each template.
+pub fn evaluate(
+    templates: &[GoTemplate],
+    context: RenderContext,
+) -> Result<Vec<String>, TemplateError> {
     if templates
         .iter()
         .all(|template| !template.text.contains("{{"))
@@ -59,12 +65,16 @@ pub fn evaluate(templates: &[GoTemplate], context: RenderContext) -> Result<Vec<
                     .filter(|(key, _)| key.starts_with("result"))
             });
             results
-                .map(|(_, json)| serde_json::from_str(json).map_err(|error| error.to_string()))
+                .map(|(_, json)| {
+                    serde_json::from_str(json).map_err(|error| TemplateError(error.to_string()))
+                })
                 .collect()
         }
-        Err(ToolError::Failed(complaint)) => Err(cause(&complaint)),
-        Err(ToolError::Unfinished(message)) => Err(message),
-        Err(ToolError::NotInstalled | ToolError::NeedsNetwork) => Err("helm is not on PATH".into()),
+        Err(ToolError::Failed(complaint)) => Err(TemplateError(cause(&complaint))),
+        Err(ToolError::Unfinished(message)) => Err(TemplateError(message)),
+        Err(ToolError::NotInstalled | ToolError::NeedsNetwork) => {
+            Err(TemplateError("helm is not on PATH".into()))
+        }
     }
 }
 

@@ -15,7 +15,7 @@ mod varying;
 pub use capabilities::Capabilities;
 pub use chart::{LONGEST_RELEASE_NAME, is_library};
 pub use dependencies::CHART_FILE;
-pub use go_template::{GoTemplate, evaluate};
+pub use go_template::{GoTemplate, TemplateError, evaluate};
 pub use release::Chart;
 pub use subcharts::stage_chart;
 pub use values::{SetValue, Values};

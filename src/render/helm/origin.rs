@@ -11,7 +11,6 @@ use super::template::TemplateCommand;
 use super::values::{SetValue, Values};
 use crate::files::Files;
 use crate::paths;
-use crate::phrase::list;
 use crate::render::provenance::Untracked;
 use crate::render::{Influence, Layers, Provenance, RenderContext, TraceQuery, Traced};
 use crate::yaml::{Document, Excerpt, Origin};
@@ -220,20 +219,12 @@ impl Provenance for ChartProvenance {
         let lost = dependencies::listed(&earlier_chart, files)
             .into_iter()
             .filter(|dependency| !today.contains(dependency));
-        let lost =
-            list(lost.map(|dependency| format!("{} {}", dependency.name, dependency.version)));
+        let lost = lost.map(|dependency| format!("{} {}", dependency.name, dependency.version));
         Untracked {
             paths: files
                 .files_below(&self.command.chart.path.join("charts"))
                 .unwrap_or_default(),
-            caveat: if lost.is_empty() {
-                None
-            } else {
-                Some(format!(
-                    "the running revision depends on {lost}, which git does not have; today's \
-                     dependencies stood in"
-                ))
-            },
+            lost: lost.collect(),
         }
     }
 }

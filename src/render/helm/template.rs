@@ -186,7 +186,7 @@ pub(super) fn problem(error: ToolError, file: &Path, values: &[Values]) -> Probl
         ToolError::NotInstalled => {
             Problem::new(file, "helm is not on PATH; install it to check this chart")
         }
-        ToolError::NeedsNetwork => Problem::needs_network(file),
+        ToolError::NeedsNetwork => Problem::needs_network(file, Vec::new()),
         ToolError::Unfinished(message) => Problem::new(file, message),
         ToolError::Failed(mut complaint) => {
             for (number, path) in values

@@ -8,10 +8,9 @@ use std::time::Duration;
 use super::origin::OverlayProvenance;
 use super::overlay::Overlay;
 use crate::files::{self, Stage};
-use crate::gap::{Gap, GapKind};
+use crate::gap::{Gap, GapCause, GapKind};
 use crate::paths;
-use crate::phrase::list;
-use crate::problem::{Problem, ProblemKind};
+use crate::problem::{Problem, ProblemKind, Remark};
 use crate::process::{self, ToolError};
 use crate::render::cache::{Invocation, Program};
 use crate::render::{RenderContext, Renderer, RendererKind, Rendering, helm};
@@ -26,11 +25,7 @@ impl Renderer for Overlay {
 
     fn render(&self, context: RenderContext) -> Result<Rendering, Problem> {
         if !self.remotes.is_empty() {
-            return Err(Problem::new(
-                &self.home(),
-                format!("needs the network for {}", list(&self.remotes)),
-            )
-            .of_kind(ProblemKind::NeedsNetwork));
+            return Err(Problem::needs_network(&self.home(), self.remotes.clone()));
         }
         let is_allowed = |path: &Path| {
             context.worktree.holds(path, context.files)
@@ -57,7 +52,7 @@ impl Renderer for Overlay {
             rendering.gaps.push(Gap::new(
                 GapKind::UnbuiltRoot,
                 &self.home(),
-                format!("needs the network for {name}"),
+                GapCause::NeedsNetwork(vec![name.clone()]),
             ));
         }
         if let Some(far) = self.far_files.first()
@@ -66,12 +61,10 @@ impl Renderer for Overlay {
                 .as_ref()
                 .is_some_and(|added| added.is_unrestricted)
         {
-            rendering.remarks.push(format!(
-                "Plain `kustomize build` would refuse {}, since {} is outside the folder that \
-                 lists it. It needs --load-restrictor LoadRestrictionsNone.",
-                paths::text(&self.folder),
-                paths::text(far)
-            ));
+            rendering.remarks.push(Remark::NeedsNoRestrictor {
+                overlay: self.folder.clone(),
+                far_file: far.clone(),
+            });
         }
         Ok(rendering)
     }
@@ -202,7 +195,7 @@ fn run(folder: &Path, flags: &[String], time_limit: Duration) -> Result<String, 
 
 pub(super) fn problem(error: ToolError, file: &Path) -> Problem {
     match error {
-        ToolError::NeedsNetwork => Problem::needs_network(file),
+        ToolError::NeedsNetwork => Problem::needs_network(file, Vec::new()),
         ToolError::Unfinished(message) => Problem::new(file, message),
         ToolError::Failed(complaint) => {
             Problem::new(file, complaint).of_kind(ProblemKind::NotRendered)

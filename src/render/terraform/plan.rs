@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::resource::ResourceChange;
-use crate::gap::{Gap, GapKind};
-use crate::problem::{Omissions, Problem};
+use crate::gap::{Gap, GapCause, GapKind};
+use crate::problem::{Omissions, Problem, SkipReason};
 use crate::render::provenance::Provenance;
 use crate::render::{RenderContext, Renderer, RendererKind, Rendering};
 use crate::yaml::{Document, Origin, Source};
@@ -56,14 +56,14 @@ impl Plan {
                 None if change.deploys_manifests() => omissions.skip_as_gap(Gap::new(
                     GapKind::Release,
                     &source.path,
-                    format!("the plan does not hold the manifests of {}", change.address),
+                    GapCause::ReleaseInPlan(change.address.into()),
                 )),
                 None => {}
             }
         }
 
         if after.is_empty() {
-            omissions.skip(&source.path, "a plan with no Kubernetes objects");
+            omissions.skip(&source.path, SkipReason::EmptyPlan);
             return None;
         }
         Some(Self {

@@ -13,7 +13,7 @@ use crate::ci::{self, Pipeline};
 use crate::deploy::helmfile;
 use crate::files::Files;
 use crate::guesses;
-use crate::problem::Omissions;
+use crate::problem::{Omissions, SkipReason};
 use crate::render::terraform::Plan;
 use crate::targets::graph::Search;
 use crate::targets::manifest_file::{ManifestFile, Reached};
@@ -54,7 +54,7 @@ pub(super) fn read(
     let mut others = Vec::new();
     for (file, (content, omissions)) in found.iter().zip(contents) {
         if file.reached == Reached::InFolder && fixtures.contain(&file.path) {
-            search.omissions.skip(&file.path, "a test's own file");
+            search.omissions.skip(&file.path, SkipReason::TestFile);
             continue;
         }
 
@@ -93,7 +93,7 @@ fn read_file(
 ) -> Option<FileContent> {
     if ci::is_pipeline(path) {
         let source = omissions.unless_failed(files.read(path))?;
-        omissions.skip(path, "a CI file, read only for its deploy commands");
+        omissions.skip(path, SkipReason::Pipeline);
         return Pipeline::read(&source, files).map(FileContent::Pipeline);
     }
     if helmfile::is_helmfile(path) {
@@ -105,11 +105,11 @@ fn read_file(
             return None;
         }
         if ownership.is_beside_a_kustomization(path) {
-            omissions.skip(path, "beside a kustomization that does not list it");
+            omissions.skip(path, SkipReason::Unlisted);
             return None;
         }
         if is_large_data_file(path, files) {
-            omissions.skip(path, "a large file that does not start as a manifest does");
+            omissions.skip(path, SkipReason::LargeData);
             return None;
         }
         if walk::is_template(path) {

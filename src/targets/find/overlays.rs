@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use crate::files::Files;
-use crate::gap::{Gap, GapKind};
+use crate::gap::{Gap, GapCause, GapKind, TemplateForm};
 use crate::paths::{self, PathSet};
-use crate::phrase::list;
-use crate::problem::Omissions;
+use crate::problem::{Omissions, SkipReason};
 use crate::render::RenderContext;
 use crate::render::kustomize::Overlay;
 use crate::targets::classify;
@@ -68,10 +67,7 @@ pub(super) fn roots(
         .filter(|overlay| is_root(overlay, ownership, request))
     {
         if overlay.is_component {
-            omissions.skip(
-                &overlay.file,
-                "a component that no kustomization here includes",
-            );
+            omissions.skip(&overlay.file, SkipReason::UnusedComponent);
             continue;
         }
 
@@ -79,7 +75,7 @@ pub(super) fn roots(
             let gap = Gap::new(
                 GapKind::UnbuiltRoot,
                 &overlay.file,
-                format!("needs the network for {}", list(&overlay.remotes)),
+                GapCause::NeedsNetwork(overlay.remotes.clone()),
             );
             omissions.skip_as_gap(gap.with_inputs(overlay.inputs.clone()));
         }
@@ -101,7 +97,7 @@ pub(super) fn read(
         omissions.skip_as_gap(Gap::new(
             GapKind::TemplateFile,
             file,
-            "a kustomization that is not YAML until it is rendered",
+            GapCause::Template(TemplateForm::Kustomization),
         ));
         return None;
     }

@@ -8,7 +8,7 @@ use super::{charts, files, parts, walk};
 use crate::ci;
 use crate::config::{TargetOptions, TargetSettings};
 use crate::paths::{self, PathSet};
-use crate::problem::{Problem, ProblemKind, Skipped};
+use crate::problem::{Problem, ProblemKind, SkipReason, Skipped};
 use crate::render::helm;
 use crate::targets::graph::{Graph, Search};
 use crate::targets::request::{LoadRequest, RunningRevision};
@@ -92,7 +92,7 @@ fn fill(search: &mut Search, set_apart: &PathSet, request: &LoadRequest) {
         }
 
         if helm::is_library(path, request.files) {
-            search.omissions.skip(path, "a library chart");
+            search.omissions.skip(path, SkipReason::LibraryChart);
         } else {
             units.extend(charts::releases(path, search, request.files));
         }
@@ -141,23 +141,12 @@ fn note_empty_roots(search: &mut Search, request: &LoadRequest) {
 }
 
 fn nothing_found(root: &Path, skipped: &[Skipped]) -> Problem {
-    let skipped: Vec<_> = skipped
+    let below = skipped
         .iter()
-        .filter(|skipped| paths::is_within(&skipped.file, root))
-        .collect();
-    let detail = match skipped.as_slice() {
-        [] => String::new(),
-        [only] => format!(
-            ": {} was skipped ({})",
-            paths::text(&only.file),
-            only.reason
-        ),
-        several => format!(
-            ": {} files were skipped, and --verbose lists them",
-            several.len()
-        ),
-    };
-
-    Problem::new(root, format!("no Kubernetes manifests here{detail}"))
-        .of_kind(ProblemKind::NothingFound)
+        .filter(|one| paths::is_within(&one.file, root));
+    Problem {
+        skipped: below.cloned().collect(),
+        kind: ProblemKind::NothingFound,
+        ..Problem::new(root, "no Kubernetes manifests here")
+    }
 }

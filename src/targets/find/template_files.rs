@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::files::Files;
-use crate::gap::{Gap, GapKind};
+use crate::gap::{Gap, GapCause, GapKind, TemplateForm};
 use crate::model::{Inventory, Object};
-use crate::problem::Omissions;
+use crate::problem::{Omissions, SkipReason};
 use crate::targets::classify;
 use crate::targets::manifest_file::{ManifestFile, Reached, manifests};
 use crate::yaml::Source;
@@ -32,10 +32,11 @@ pub(super) fn read(
         return Some(file);
     }
 
+    let cause = GapCause::Template(TemplateForm::ByName);
     if classify::may_bear_on_pods(&source.text) {
-        omissions.skip_as_gap(Gap::new(GapKind::TemplateFile, &source.path, "a template"));
+        omissions.skip_as_gap(Gap::new(GapKind::TemplateFile, &source.path, cause));
     } else {
-        omissions.skip(&source.path, "a template");
+        omissions.skip(&source.path, SkipReason::Unplayed(cause));
     }
     None
 }
@@ -75,10 +76,7 @@ pub(super) fn add_unless_rendered(
                 .any(|header| plain_objects.contains(&(header.kind, header.name)))
     });
     for template in rendered {
-        omissions.skip(
-            &template.source.path,
-            "a template of objects that another file has",
-        );
+        omissions.skip(&template.source.path, SkipReason::FilledInElsewhere);
     }
 
     files.extend(others);

@@ -10,7 +10,7 @@ use crate::applier::{Applier, ApplierName};
 use crate::config::TargetSettings;
 use crate::deploy::{
     self, Catalog, Declaration, DeployContext, Deployable, DeployableContent, Deployed, Deployer,
-    helmfile,
+    Unplayed, helmfile,
 };
 use crate::model::Header;
 use crate::paths::PathSet;
@@ -381,8 +381,10 @@ impl<'w> WorkList<'w> {
 
             let gaps = deployed
                 .unplayed
-                .iter()
-                .map(|reason| declared.unplayed(reason));
+                .into_iter()
+                .map(|Unplayed { subject, cause }| {
+                    declared.gap(subject.as_ref().or(declared.name()), cause)
+                });
             let omissions = Omissions {
                 gaps: gaps.collect(),
                 ..Omissions::default()

@@ -6,9 +6,9 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use super::needs::Needs;
-use super::repository::{Git, TreeEntry};
+use super::repository::{Git, GitError, TreeEntry};
 use crate::files::{Files, Scratch};
-use crate::gap::{Gap, GapKind};
+use crate::gap::{EarlierFault, Gap, GapCause, GapKind};
 use crate::paths;
 use crate::problem::Problem;
 use crate::render::Provenance;
@@ -45,7 +45,7 @@ impl Checkout {
             .map_or(Path::new("."), PathBuf::as_path);
 
         Self::of_reference(reference, first, request, targets)
-            .map_err(|message| Problem::new(first, format!("--from-ref: {message}")))
+            .map_err(|error| Problem::new(first, format!("--from-ref: {error}")))
     }
 
     pub fn folder(&self) -> &Path {
@@ -63,20 +63,18 @@ impl Checkout {
         first_path: &Path,
         request: &LoadRequest,
         targets: &[LoadedTarget],
-    ) -> Result<Self, String> {
+    ) -> Result<Self, GitError> {
         if request
             .paths
             .iter()
             .any(|path| paths::is_standard_input(path))
         {
-            return Err(
-                "standard input has no history; give the earlier rendering with --from".into(),
-            );
+            return Err(GitError::StandardInput);
         }
         let repository = request
             .files
             .repository_of(first_path)
-            .ok_or("this path is not in a git repository")?;
+            .ok_or(GitError::NoRepository)?;
         let manifests: Vec<&ManifestFile> = targets
             .iter()
             .flat_map(|target| target.files.iter().chain(&target.upstream))
@@ -102,14 +100,14 @@ impl Checkout {
 
         let mut checkout = Self {
             repository: repository.clone(),
-            scratch: Scratch::new().map_err(|error| error.to_string())?,
+            scratch: Scratch::new().map_err(GitError::Io)?,
             gaps: Vec::new(),
         };
         let contents =
             checkout.contents(Path::new(""), entries, &needs, request, DEEPEST_SUBMODULE)?;
         checkout
             .fill(&contents, &manifests, &git, request.files)
-            .map_err(|error| error.to_string())?;
+            .map_err(GitError::Io)?;
         Ok(checkout)
     }
 
@@ -121,7 +119,7 @@ impl Checkout {
         needs: &Needs,
         request: &LoadRequest,
         levels: usize,
-    ) -> Result<Vec<Content>, String> {
+    ) -> Result<Vec<Content>, GitError> {
         for entry in &mut entries {
             entry.path = folder.join(&entry.path);
         }
@@ -160,7 +158,7 @@ impl Checkout {
                 Ok(inner) => contents.extend(inner),
                 Err(cause) => self.add_gap(
                     &submodule.path,
-                    format!("this submodule's earlier files are missing: {cause}"),
+                    EarlierFault::SubmoduleMissing(cause.to_string()),
                 ),
             }
         }
@@ -211,11 +209,11 @@ impl Checkout {
             let untracked = provenance
                 .untracked_inputs(&|path| Some(self.folder().join(self.inside(path)?)), files);
             borrowed.extend(untracked.paths.iter().filter_map(|path| self.inside(path)));
-            self.gaps.extend(
-                untracked
-                    .caveat
-                    .map(|caveat| Gap::new(GapKind::RunningRevision, &file.source.path, caveat)),
-            );
+            if !untracked.lost.is_empty() {
+                let cause = GapCause::Earlier(EarlierFault::OtherDependencies(untracked.lost));
+                self.gaps
+                    .push(Gap::new(GapKind::RunningRevision, &file.source.path, cause));
+            }
         }
 
         borrowed
@@ -240,10 +238,7 @@ impl Checkout {
             .filter(|file| file.provenance.is_none())
             .map(|file| &file.source.path);
         for path in git.ignored(&self.missing(plain, files)) {
-            self.add_gap(
-                &path,
-                "git ignores this file, so its objects are played as new".into(),
-            );
+            self.add_gap(&path, EarlierFault::IgnoredByGit);
         }
 
         ignored_inputs
@@ -262,11 +257,11 @@ impl Checkout {
         paths::relative_to(path, &self.repository)
     }
 
-    fn add_gap(&mut self, inside: &Path, detail: String) {
+    fn add_gap(&mut self, inside: &Path, fault: EarlierFault) {
         self.gaps.push(Gap::new(
             GapKind::RunningRevision,
             &self.shown_path(inside),
-            detail,
+            GapCause::Earlier(fault),
         ));
     }
 }

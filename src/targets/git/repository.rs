@@ -2,11 +2,76 @@
 
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
+use std::{fmt, io};
 
 use crate::paths;
 use crate::process::{self, ToolError};
 
 const LINK_MODE: &str = "120000";
+
+pub(in crate::targets) enum GitError {
+    StandardInput,
+    NoRepository,
+    UnknownRef { reference: String, is_shallow: bool },
+    PartialClone,
+    Tool(ToolError),
+    Io(io::Error),
+}
+
+impl fmt::Display for GitError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = match self {
+            Self::StandardInput => {
+                "standard input has no history; give the earlier rendering with --from"
+            }
+            Self::NoRepository => "this path is not in a git repository",
+            Self::UnknownRef {
+                reference,
+                is_shallow,
+            } => &unknown_ref(reference, *is_shallow),
+            Self::PartialClone => {
+                "this partial clone lacks files of that revision; run `git fetch --refetch \
+                 --no-filter`"
+            }
+            Self::Tool(ToolError::NotInstalled) => "git is not on PATH, and --from-ref needs it",
+            Self::Tool(ToolError::NeedsNetwork) => {
+                "git needs the network for that revision; fetch it first"
+            }
+            Self::Tool(ToolError::Failed(complaint) | ToolError::Unfinished(complaint)) => {
+                complaint
+            }
+            Self::Io(error) => &error.to_string(),
+        };
+        out.write_str(words)
+    }
+}
+
+fn unknown_ref(reference: &str, is_shallow: bool) -> String {
+    let branch = reference
+        .trim_start_matches("origin/")
+        .split(['~', '^'])
+        .next()
+        .unwrap_or_default();
+    let fetch = format!("git fetch origin {}", shell_words::quote(branch));
+
+    match (is_shallow, branch) {
+        (true, "HEAD") => format!(
+            "this clone is shallow and lacks `{reference}`; run `git fetch --unshallow`, or check \
+             out with fetch-depth: 0"
+        ),
+        (true, _) => format!(
+            "this clone is shallow and lacks `{reference}`; run `{fetch}` or `git fetch \
+             --unshallow`, or check out with fetch-depth: 0"
+        ),
+        (false, "HEAD") => format!(
+            "git does not know `{reference}`: the history is shorter, and `git fetch` cannot add \
+             to it"
+        ),
+        (false, _) => {
+            format!("git does not know `{reference}`; check its spelling, or run `{fetch}`")
+        }
+    }
+}
 
 pub(in crate::targets) struct Git<'g> {
     pub repository: &'g Path,
@@ -48,7 +113,7 @@ impl TreeEntry {
 }
 
 impl Git<'_> {
-    pub fn entries(&self, reference: &str) -> Result<Vec<TreeEntry>, String> {
+    pub fn entries(&self, reference: &str) -> Result<Vec<TreeEntry>, GitError> {
         let commit = self.resolve(reference)?;
         let listing = self.run(&["ls-tree", "-r", "-z", "--full-tree", &commit], Vec::new())?;
 
@@ -59,7 +124,7 @@ impl Git<'_> {
     }
 
     /// Gives the content of each blob, in order.
-    pub fn contents(&self, entries: &[TreeEntry]) -> Result<Vec<Vec<u8>>, String> {
+    pub fn contents(&self, entries: &[TreeEntry]) -> Result<Vec<Vec<u8>>, GitError> {
         let ids: String = entries
             .iter()
             .flat_map(|entry| [entry.id.as_str(), "\n"])
@@ -71,11 +136,7 @@ impl Git<'_> {
             .iter()
             .map(|_| take_content(&mut rest).map(Vec::from))
             .collect();
-        contents.ok_or(
-            "this partial clone lacks files of that revision; run `git fetch --refetch \
-             --no-filter`"
-                .into(),
-        )
+        contents.ok_or(GitError::PartialClone)
     }
 
     /// Those of some paths that git is told to ignore.
@@ -98,7 +159,7 @@ impl Git<'_> {
             .collect()
     }
 
-    pub fn resolve(&self, reference: &str) -> Result<String, String> {
+    pub fn resolve(&self, reference: &str) -> Result<String, GitError> {
         let is_shallow = self.text(&["rev-parse", "--is-shallow-repository"])? == "true";
         if let Ok(commit) = self.text(&[
             "rev-parse",
@@ -109,38 +170,19 @@ impl Git<'_> {
             return Ok(commit);
         }
 
-        let branch = reference
-            .trim_start_matches("origin/")
-            .split(['~', '^'])
-            .next()
-            .unwrap_or_default();
-        let fetch = format!("git fetch origin {}", shell_words::quote(branch));
-        Err(match (is_shallow, branch) {
-            (true, "HEAD") => format!(
-                "this clone is shallow and lacks `{reference}`; run `git fetch --unshallow`, or \
-                 check out with fetch-depth: 0"
-            ),
-            (true, _) => format!(
-                "this clone is shallow and lacks `{reference}`; run `{fetch}` or `git fetch \
-                 --unshallow`, or check out with fetch-depth: 0"
-            ),
-            (false, "HEAD") => format!(
-                "git does not know `{reference}`: the history is shorter, and `git fetch` cannot \
-                 add to it"
-            ),
-            (false, _) => {
-                format!("git does not know `{reference}`; check its spelling, or run `{fetch}`")
-            }
+        Err(GitError::UnknownRef {
+            reference: reference.into(),
+            is_shallow,
         })
     }
 
-    fn text(&self, arguments: &[&str]) -> Result<String, String> {
+    fn text(&self, arguments: &[&str]) -> Result<String, GitError> {
         Ok(String::from_utf8_lossy(&self.run(arguments, Vec::new())?)
             .trim()
             .to_owned())
     }
 
-    fn run(&self, arguments: &[&str], input: Vec<u8>) -> Result<Vec<u8>, String> {
+    fn run(&self, arguments: &[&str], input: Vec<u8>) -> Result<Vec<u8>, GitError> {
         let mut command = process::command("git");
 
         // A partial clone would otherwise fetch the objects that it lacks.
@@ -149,13 +191,7 @@ impl Git<'_> {
             .args(["-c", "protocol.allow=never"]);
         command.arg("-C").arg(self.repository).args(arguments);
 
-        process::run(command, input, self.time_limit).map_err(|error| match error {
-            ToolError::NotInstalled => "git is not on PATH, and --from-ref needs it".into(),
-            ToolError::NeedsNetwork => {
-                "git needs the network for that revision; fetch it first".into()
-            }
-            ToolError::Failed(complaint) | ToolError::Unfinished(complaint) => complaint,
-        })
+        process::run(command, input, self.time_limit).map_err(GitError::Tool)
     }
 }
 

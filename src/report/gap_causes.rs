@@ -1,0 +1,168 @@
+//! The words for each kind of gap, and for each reason not to play something.
+
+use crate::gap::{Absence, EarlierFault, Gap, GapCause, GapKind, GeneratorFault, TemplateForm};
+use crate::phrase::list;
+use crate::{limits, paths};
+
+/// Says how many there are, as in "3 Helm releases".
+pub(super) fn counted(kind: GapKind, number: usize) -> String {
+    let (one, several) = match kind {
+        GapKind::Release => ("Helm release", "Helm releases"),
+        GapKind::Application => ("GitOps application", "GitOps applications"),
+        GapKind::Template => ("OpenShift Template", "OpenShift Templates"),
+        GapKind::UnbuiltRoot => (
+            "source that was not rendered",
+            "sources that were not rendered",
+        ),
+        GapKind::TemplateFile => ("template file", "template files"),
+        GapKind::EncryptedFile => ("encrypted manifest", "encrypted manifests"),
+        GapKind::AdmissionPolicy => ("admission policy", "admission policies"),
+        GapKind::CustomResource => (
+            "custom resource that makes or sizes pods",
+            "custom resources that make or size pods",
+        ),
+        GapKind::ValuesFile => (
+            "values file that no target uses",
+            "values files that no target uses",
+        ),
+        GapKind::RunningRevision => ("unknown running revision", "unknown running revisions"),
+    };
+
+    format!("{number} {}", if number == 1 { one } else { several })
+}
+
+/// The flag or command that closes it.
+pub(super) fn cure(kind: GapKind) -> &'static str {
+    match kind {
+        GapKind::Release => {
+            "run `rolllint fetch`, or pipe `helm template` or `helmfile template` to `rolllint \
+                 check -`"
+        }
+        GapKind::Application => {
+            "run `rolllint fetch`, or pipe `argocd app manifests` or `flux build \
+                 kustomization` to `rolllint check -`"
+        }
+        GapKind::Template => "pipe `oc process --local -f FILE` to `rolllint check -`",
+        GapKind::UnbuiltRoot => {
+            "run `rolllint fetch`, or pipe `kustomize build` or `helm template` to `rolllint \
+                 check -`"
+        }
+        GapKind::TemplateFile => "fill it in, and pipe the result to `rolllint check -`",
+        GapKind::EncryptedFile => "pipe `sops decrypt FILE` to `rolllint check -`",
+        GapKind::AdmissionPolicy => "try a pod against it with `kubectl create --dry-run=server`",
+        GapKind::CustomResource => {
+            "give its pods with --cluster, as `kubectl get pods -o yaml` prints them"
+        }
+        GapKind::ValuesFile => {
+            "give it with -f FILE, or run `rolllint init` for a target of its own"
+        }
+        GapKind::RunningRevision => "give a rendering of what is running with --from PATH",
+    }
+}
+
+/// What was left out, or why.
+pub(super) fn detail(gap: &Gap) -> String {
+    match (&gap.subject, &gap.cause) {
+        (Some(subject), GapCause::UnplayedKind) => subject.to_string(),
+        (Some(subject), cause) => format!("{subject}: {}", words(cause)),
+        (None, cause) => words(cause),
+    }
+}
+
+pub(super) fn words(cause: &GapCause) -> String {
+    match cause {
+        GapCause::UnplayedKind => "its kind is not played".into(),
+        GapCause::UnseenInput(words) | GapCause::Failed(words) => words.clone(),
+        GapCause::Suspended => "it is suspended, so its pods only take room".into(),
+
+        GapCause::NotFetched(remote) => format!("{remote} is not fetched"),
+        GapCause::NeedsNetwork(parts) if parts.is_empty() => "needs the network".into(),
+        GapCause::NeedsNetwork(parts) => format!("needs the network for {}", list(parts)),
+        GapCause::Unfetchable(source) => format!("neither helm nor git can fetch the {source}"),
+        GapCause::ReferenceAbsent(object) => format!("its {object} is not among the checked paths"),
+        GapCause::Absent(absence) => of_absence(absence),
+
+        GapCause::NoSource => "it has no source".into(),
+        GapCause::Plugin => "it is rendered by a plug-in, which rolllint never runs".into(),
+        GapCause::Jsonnet(file) => format!("{} is Jsonnet", paths::text(file)),
+        GapCause::NoSuchRef(name) => format!("no source has the ref {name}"),
+        GapCause::Generator(fault) => of_generator(fault),
+
+        GapCause::InFile(file, cause) => format!("{}: {}", paths::text(file), words(cause)),
+        GapCause::CircularBases => "its bases include each other".into(),
+
+        GapCause::Template(TemplateForm::ByName) => "a template".into(),
+        GapCause::Template(TemplateForm::NotYaml) => {
+            "a template that is not YAML until it is rendered".into()
+        }
+        GapCause::Template(TemplateForm::Kustomization) => {
+            "a kustomization that is not YAML until it is rendered".into()
+        }
+        GapCause::Encrypted => "encrypted".into(),
+        GapCause::UnusedValues => "the chart was rendered without it".into(),
+        GapCause::ReleaseInPlan(address) => {
+            format!("the plan does not hold the manifests of {address}")
+        }
+
+        GapCause::Earlier(fault) => of_earlier_revision(fault),
+    }
+}
+
+fn of_absence(absence: &Absence) -> String {
+    match absence {
+        Absence::FromCheckedRepository(path) => format!("the repository has no {path}"),
+        Absence::FromNamedRepository(path) => format!("its repository has no {path}"),
+        Absence::FromSource(path) => format!("its source has no {path}"),
+        Absence::File(file) => format!("{} is not in the repository", paths::text(file)),
+        Absence::Helmfile(name) => format!("the helmfile {name} is not in the repository"),
+        Absence::Chart(name) => format!("the chart {name} is not in the repository"),
+    }
+}
+
+fn of_generator(fault: &GeneratorFault) -> String {
+    match fault {
+        GeneratorFault::NoTemplate => "it has no template".into(),
+        GeneratorFault::Empty => "a generator is empty".into(),
+        GeneratorFault::NotOffline(name) => {
+            format!("its {name} generator needs the network or the cluster")
+        }
+        GeneratorFault::NoClusters => {
+            "no cluster is described; list them under `clusters` in rolllint.yaml".into()
+        }
+        GeneratorFault::MatrixNotOfTwo => "a matrix needs two generators".into(),
+        GeneratorFault::MergeOfNone => "a merge needs generators".into(),
+        GeneratorFault::TooMany => format!(
+            "it makes more than {} Applications, which is rolllint's limit",
+            limits::DEPLOYED_UNITS
+        ),
+        GeneratorFault::Unfilled(cause) => format!("its template could not be filled in: {cause}"),
+    }
+}
+
+fn of_earlier_revision(fault: &EarlierFault) -> String {
+    match fault {
+        EarlierFault::NoTwin {
+            target,
+            is_played_as_new: false,
+        } => format!("the running revision of the target {target} was not found"),
+        EarlierFault::NoTwin { target, .. } => format!(
+            "the running revision of the target {target} was not found, so it is played as a \
+             first install"
+        ),
+        EarlierFault::Gap(reference, gap) => format!("at {reference}, {}", detail(gap)),
+        EarlierFault::Unreadable { reference, cause } => {
+            format!("at {reference}, it could not be read: {cause}")
+        }
+        EarlierFault::SubmoduleMissing(cause) => {
+            format!("this submodule's earlier files are missing: {cause}")
+        }
+        EarlierFault::IgnoredByGit => {
+            "git ignores this file, so its objects are played as new".into()
+        }
+        EarlierFault::OtherDependencies(lost) => format!(
+            "the running revision depends on {}, which git does not have; today's dependencies \
+             stood in",
+            list(lost)
+        ),
+    }
+}
