@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use clap::ValueEnum;
 
-use crate::check::{Baseline, CheckResult, Cleanup, Detail};
+use crate::check::{Baseline, CheckResult, Cleanup, Detail, Question};
 use crate::config::{ConfigFile, FailOn, Pool};
 use crate::deploy::{Variables, helmfile};
 use crate::files::{Files, Scratch};
@@ -18,7 +18,6 @@ use crate::report::{Colour, Listing, Report, ReportFormat};
 use crate::rules::CustomRule;
 use crate::secrets::{Passage, STARS, SecretSpans, Survey};
 use crate::sim::UpgradePlan;
-use crate::size;
 use crate::targets::{LoadedInput, RunningRevision};
 use crate::workspace::{Inputs, Pass, Workspace};
 use crate::yaml::{self, Excerpt, Origin, Source};
@@ -108,35 +107,22 @@ pub fn verdict(data: &[u8]) {
     let formats = ReportFormat::value_variants();
 
     let files = Files::default();
-    let mut workspace = workspace(vec![manifests], running);
-    match data.len() % 5 {
-        0 => {
-            workspace.lint.upgrade = Some(UpgradePlan {
-                surge: data.len() % 2,
-                parallel: 1 + data.len() % 3,
-                selector: Vec::new(),
-                is_loss: false,
-            })
-        }
-        1 => {
-            let input = workspace.load(Pass::last(&files, detail));
-            if workspace
-                .check_loaded(
-                    &input,
-                    Pass {
-                        cleanup: Cleanup::Free,
-                        ..Pass::last(&files, detail)
-                    },
-                )
-                .problems
-                .is_empty()
-            {
-                size::measure(&input);
-            }
-        }
-        _ => {}
-    }
-    let result = check(&workspace, &files, detail);
+    let workspace = workspace(vec![manifests], running);
+    let plan = UpgradePlan {
+        surge: data.len() % 2,
+        parallel: 1 + data.len() % 3,
+        selector: Vec::new(),
+        is_loss: false,
+    };
+    let result = workspace.check(Pass {
+        question: match data.len() % 5 {
+            0 => Question::Upgrade(&plan),
+            1 => Question::Size,
+            _ => Question::Rollouts,
+        },
+        cleanup: Cleanup::Free,
+        ..Pass::last(&files, detail)
+    });
 
     let report = Report {
         result: &result,

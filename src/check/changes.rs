@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::reported::Subject;
 use crate::model::{ReplayScope, Target};
 
+use crate::prepared::Play;
 use crate::quantity::Quantity;
-use crate::replay::with_target;
 use crate::sim::{self, NamespaceResult, Verdict, WorkloadResult};
 
 #[derive(Serialize)]
@@ -65,15 +65,15 @@ pub(super) fn between_revisions<'a>(
         return Vec::new();
     };
 
-    let (earlier_rooms, earlier_courses) = with_target(
-        running.objects(),
-        target.settings,
-        ReplayScope::default(),
-        |earlier| {
-            let results = sim::simulate(&earlier);
-            (rooms(&earlier, &results), courses(&results))
-        },
-    );
+    let play = Play {
+        scope: ReplayScope::default(),
+        ..Play::next_rollouts(running.objects(), target.settings)
+    };
+    let mut reviews = None;
+    let earlier = play.target(&mut reviews);
+    let earlier_results = sim::simulate(&earlier);
+    let earlier_rooms = rooms(&earlier, &earlier_results);
+    let earlier_courses = courses(&earlier_results);
 
     let rooms = moved(name, earlier_rooms, rooms(target, results));
     let workloads = moved(name, earlier_courses, courses(results));

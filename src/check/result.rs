@@ -14,6 +14,7 @@ use super::upgrades::UpgradeReport;
 use crate::config::Severity;
 use crate::gap::Gap;
 use crate::problem::{Problem, Remark, Skipped};
+use crate::size::TargetSize;
 
 #[derive(Default)]
 pub struct CheckResult {
@@ -23,6 +24,7 @@ pub struct CheckResult {
     pub findings: Vec<Reported>,
     pub rollouts: Vec<RolloutReport>,
     pub upgrades: Vec<UpgradeReport>,
+    pub sizes: Vec<TargetSize>,
     pub changes: Vec<Change>,
     /// They are in the order of their kinds.
     pub gaps: Vec<Gap>,
@@ -44,6 +46,7 @@ impl CheckResult {
         self.findings.extend(other.findings);
         self.rollouts.extend(other.rollouts);
         self.upgrades.extend(other.upgrades);
+        self.sizes.extend(other.sizes);
         self.changes.extend(other.changes);
         self.gaps.extend(other.gaps);
         self.sightings.extend(other.sightings);
@@ -60,6 +63,7 @@ impl CheckResult {
             .flat_map(|finding| &mut finding.fixes)
             .for_each(|fix| fix.splices.clear());
         self.findings.extend(sum.findings);
+        self.sizes.extend(sum.sizes);
         self.coverage.absorb_sum(sum.coverage);
 
         for summed in sum.rollouts {

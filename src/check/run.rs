@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::changed;
-use super::options::CheckOptions;
+use super::options::{CheckOptions, Question};
 use super::reported::Reported;
 use super::result::CheckResult;
 use super::sieve::Sieve;
@@ -37,10 +37,14 @@ pub fn run(input: &LoadedInput, options: CheckOptions) -> CheckResult {
         .targets
         .par_iter()
         .with_max_len(1)
-        .map(|target| TargetCheck::new(target, repository, &sieve, options).run())
+        .map(|target| {
+            let mut check = TargetCheck::new(target, repository, &sieve, options);
+            check.is_summand = input.sums.iter().any(|sum| sum.has_summand(&target.name));
+            check.run()
+        })
         .collect();
-    let is_drain = options.settings.upgrade.is_some();
-    if !is_drain {
+    let is_about_rollouts = matches!(options.question, Question::Rollouts);
+    if is_about_rollouts {
         parts.push(check_pipelines(repository, options));
     }
 
@@ -60,7 +64,11 @@ pub fn run(input: &LoadedInput, options: CheckOptions) -> CheckResult {
     }
 
     let known = std::mem::take(&mut result.raised);
-    for sum in input.sums.iter().filter(|_| !is_drain) {
+    let sums = match options.question {
+        Question::Rollouts | Question::Size => input.sums.as_slice(),
+        Question::Upgrade(_) => &[],
+    };
+    for sum in sums {
         let mut check = TargetCheck::new(sum, repository, &sieve, options);
         check.known = Some(&known);
 
@@ -69,7 +77,7 @@ pub fn run(input: &LoadedInput, options: CheckOptions) -> CheckResult {
         usage.absorb(used);
     }
 
-    if !is_drain && options.settings.rules.is_enabled(UNUSED_SUPPRESSION) {
+    if is_about_rollouts && options.settings.rules.is_enabled(UNUSED_SUPPRESSION) {
         for finding in usage.unused(options) {
             sieve.add_unless_known(finding, &mut result);
         }

@@ -9,13 +9,10 @@ use crate::files::Files;
 use crate::paths;
 use crate::paths::PathSet;
 use crate::rules::{RuleInput, RuleSet};
-use crate::sim::UpgradePlan;
 use crate::targets::Location;
 
 #[derive(Default)]
 pub struct LintSettings {
-    /// If this is given, it is played in place of the rollouts.
-    pub upgrade: Option<UpgradePlan>,
     pub rules: RuleSet,
     pub severities: BTreeMap<String, Severity>,
     /// If it is empty, `--fix` may choose any remedy, and takes the cheapest.

@@ -3,7 +3,7 @@
 use super::arguments::{Arguments, DrainArguments};
 use super::check::exit_for;
 use super::output::{Exit, Fatal, print, terminal_width};
-use crate::check::Detail;
+use crate::check::{Detail, Question};
 use crate::files::Files;
 use crate::report::{Listing, Report};
 use crate::sim::UpgradePlan;
@@ -12,7 +12,7 @@ use crate::workspace::{Pass, Unconfigured};
 pub(super) fn run(command: &DrainArguments, arguments: &Arguments) -> Result<Exit, Fatal> {
     let files = Files::default();
     let paths = command.inputs.paths_or_here();
-    let mut workspace = arguments.open(
+    let workspace = arguments.open(
         &paths,
         Unconfigured::Counts,
         command.inputs.to_inputs(paths.clone())?,
@@ -25,15 +25,19 @@ pub(super) fn run(command: &DrainArguments, arguments: &Arguments) -> Result<Exi
     } else {
         &command.selector
     };
-    workspace.lint.upgrade = Some(UpgradePlan {
+    let plan = UpgradePlan {
         surge: command.surge,
         parallel: command.parallel.get(),
         selector: selector.clone(),
         is_loss,
-    });
+    };
+    let pass = Pass {
+        question: Question::Upgrade(&plan),
+        ..Pass::last(&files, Detail::Verdicts)
+    };
 
     let report = Report {
-        result: &workspace.check(Pass::last(&files, Detail::Verdicts)),
+        result: &workspace.check(pass),
         rules: &workspace.lint.rules,
         fail_on: command
             .fail_on

@@ -2,12 +2,11 @@
 
 use super::arguments::{Arguments, SizeArguments};
 use super::output::{Exit, Fatal, print, tell, terminal_width};
-use crate::check::Detail;
+use crate::check::{Detail, Question};
 use crate::config::Parsed;
 use crate::files::Files;
 use crate::report::size::{SizeFormat, SizeReport};
 use crate::report::{self, Colour};
-use crate::size;
 use crate::workspace::{Pass, Unconfigured};
 
 pub(super) fn run(command: &SizeArguments, arguments: &Arguments) -> Result<Exit, Fatal> {
@@ -23,21 +22,22 @@ pub(super) fn run(command: &SizeArguments, arguments: &Arguments) -> Result<Exit
     inputs.flags.headroom = command.headroom.map(Parsed);
 
     let workspace = arguments.open(&paths, Unconfigured::Counts, inputs, &files)?;
-    let pass = Pass::last(&files, Detail::Steps);
-    let input = workspace.load(pass);
-    let result = workspace.check_loaded(&input, pass);
+    let result = workspace.check(Pass {
+        question: Question::Size,
+        ..Pass::last(&files, Detail::Verdicts)
+    });
 
     // A quota for only a part of the input would be too small, so none is given.
     let is_whole = result.problems.is_empty();
     let sizes = if is_whole {
-        size::measure(&input)
+        result.sizes.as_slice()
     } else {
-        Vec::new()
+        &[]
     };
 
     if is_whole || command.format == SizeFormat::Json {
         print(&command.format.render(&SizeReport {
-            sizes: &sizes,
+            sizes,
             result: &result,
             width: terminal_width(),
         }))?;

@@ -36,15 +36,22 @@ pub struct Target<'a> {
 pub struct ReplayScope<'a> {
     /// If these are given, every other object only takes room.
     pub focus: Option<Vec<&'a Meta<'a>>>,
-    /// The steps that are shared among the stalls which a brief search leaves open.
-    pub search_steps: usize,
+    pub effort: Effort,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// It is for a verdict.
+    Thorough,
+    /// It is for one of many trials, such as that of a remedy or of a size.
+    Brief,
 }
 
 impl Default for ReplayScope<'_> {
     fn default() -> Self {
         Self {
             focus: None,
-            search_steps: limits::TARGET_SEARCH_STEPS,
+            effort: Effort::Thorough,
         }
     }
 }
@@ -54,7 +61,15 @@ impl ReplayScope<'_> {
     pub fn brief() -> Self {
         Self {
             focus: None,
-            search_steps: 0,
+            effort: Effort::Brief,
+        }
+    }
+
+    /// The steps that are shared among the stalls which a brief search leaves open.
+    pub fn search_steps(&self) -> usize {
+        match self.effort {
+            Effort::Thorough => limits::TARGET_SEARCH_STEPS,
+            Effort::Brief => 0,
         }
     }
 }

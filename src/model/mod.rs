@@ -36,7 +36,7 @@ mod workload;
 mod workload_spec;
 
 pub use claim::ClaimTemplate;
-pub use cluster::{ClusterObjects, NamespaceId, ReplayScope, Target};
+pub use cluster::{ClusterObjects, Effort, NamespaceId, ReplayScope, Target};
 pub use diff::{ImmutableChange, default_pull_policy, immutable_change, same_value};
 pub use fields::Fields;
 pub use header::{Header, Manifest, Meta};

@@ -6,8 +6,9 @@ use super::edited::EditedObjects;
 use super::proposal::{Means, Proposal};
 use crate::config::Severity;
 use crate::finding::{Cause, Finding, RemedyHint};
-use crate::model::{ClusterObjects, Meta, Object, ReplayScope, Target, WorkloadKind};
-use crate::policy::{self, Reviews};
+use crate::model::{ClusterObjects, Meta, Object, WorkloadKind};
+use crate::policy;
+use crate::prepared::Play;
 use crate::rules::{RuleSet, TargetContext};
 use crate::sim;
 use crate::sim::{Blocker, Uncertainty};
@@ -192,24 +193,15 @@ impl<'a> Prover<'a> {
             .zip(&edited)
             .map(|(&original, edited)| edited.as_ref().unwrap_or(original));
 
-        let mut desired = ClusterObjects::new(objects, settings);
-        proposal.add_nodes_to(&mut desired);
-
-        let running = self
-            .running_objects(finding, proposal)
-            .map(|objects| ClusterObjects::new(objects, settings));
-        let mut scope = ReplayScope::brief();
+        let mut play = Play::next_rollouts(objects, settings);
+        play.running = self.running_objects(finding, proposal);
         if judged == Judged::Affected {
-            scope.focus = self.focus(finding, proposal, &documents);
+            play.scope.focus = self.focus(finding, proposal, &documents);
         }
-        let mut target = Target {
-            settings,
-            desired,
-            running,
-            scope,
-        };
-        let reviews = Reviews::of(&target);
-        reviews.attach_to(&mut target);
+
+        let mut reviews = None;
+        let mut target = play.target(&mut reviews);
+        proposal.add_nodes_to(&mut target.desired);
 
         let simulation = sim::simulate(&target);
         judge(&TargetContext {

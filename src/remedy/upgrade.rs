@@ -7,8 +7,8 @@ use super::offer::Remedy;
 use super::proposal::{AddedNodes, Alternatives, Means, Proposal};
 use super::{budget, room};
 use crate::finding::{Finding, RemedyHint};
-use crate::model::{HOSTNAME_LABEL, NodeId, Object, ReplayScope, Target, Workload};
-use crate::replay::with_target;
+use crate::model::{HOSTNAME_LABEL, NodeId, Object, Target, Workload};
+use crate::prepared::Play;
 use crate::sim::{self, Replacement, Upgrade, UpgradePlan, Verdict};
 use crate::yaml::{Edit, EditValue, Lookup};
 
@@ -140,18 +140,13 @@ impl<'a> UpgradeProver<'_, 'a> {
             plan.surge = plan.surge.saturating_add(1);
         }
 
-        with_target(
-            objects,
-            self.target.settings,
-            ReplayScope::brief(),
-            |mut target| {
-                proposal.add_nodes_to(&mut target.desired);
-                let replacements = sim::add_replacements(&mut target.desired, &plan);
+        let mut reviews = None;
+        let mut target = Play::next_rollouts(objects, self.target.settings).target(&mut reviews);
+        proposal.add_nodes_to(&mut target.desired);
+        let replacements = sim::add_replacements(&mut target.desired, &plan);
 
-                sim::play_upgrade(&target, &plan, &replacements, &|| {})
-                    .is_some_and(|trial| self.is_cured(finding, proposal, &trial))
-            },
-        )
+        sim::play_upgrade(&target, &plan, &replacements, &|| {})
+            .is_some_and(|trial| self.is_cured(finding, proposal, &trial))
     }
 
     fn is_cured(&self, finding: &Finding, proposal: &Proposal, trial: &Upgrade) -> bool {

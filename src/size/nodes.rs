@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use crate::config::{Parsed, TargetSettings};
 use crate::limits;
-use crate::model::{Body, Object, ReplayScope, Target};
-use crate::replay::with_target;
+use crate::model::{Body, Object, Target};
+use crate::prepared::Play;
 use crate::rules::explain::absence;
 use crate::sim::{self, Blocker, UpgradePlan, Verdict};
 
@@ -35,20 +35,14 @@ pub(super) fn measure<'a>(objects: &[&'a Object<'a>], settings: &TargetSettings)
         .filter(|object| !matches!(object.body, Body::Quota(_)))
         .collect();
     let on = |count: u32, test: fn(Target) -> Result<(), Obstacle>| {
-        with_target(
-            objects.iter().copied(),
-            &with_count(settings, count),
-            ReplayScope::brief(),
-            test,
+        test(
+            Play::next_rollouts(objects.iter().copied(), &with_count(settings, count))
+                .target(&mut None),
         )
     };
 
-    let most = with_target(
-        objects.iter().copied(),
-        settings,
-        ReplayScope::brief(),
-        |target| most_useful(&target),
-    );
+    let most =
+        most_useful(&Play::next_rollouts(objects.iter().copied(), settings).target(&mut None));
     let to_roll = fewest(1, most, |count| on(count, rolls));
     let to_drain = match to_roll.count {
         Some(least) => fewest(least, most, |count| {

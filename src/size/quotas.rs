@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::quota_draft::QuotaDraft;
 
 use crate::config::TargetSettings;
-use crate::model::{Body, Meta, Object, ReplayScope, Target, WorkloadKind};
+use crate::model::{Body, Meta, Object, Target, WorkloadKind};
+use crate::prepared::Play;
 use crate::quantity::{Millis, Quantity};
-use crate::replay::with_target;
 use crate::sim::{self, Blocker, NamespaceResult, RolloutResult};
 use crate::yaml::{self, Document, Lookup, Origin, Source};
 
@@ -77,12 +77,7 @@ pub(super) fn measure<'a>(objects: &[&'a Object<'a>], settings: &TargetSettings)
     let sizer = Sizer {
         objects,
         settings,
-        drafts: with_target(
-            objects.iter().copied(),
-            settings,
-            ReplayScope::brief(),
-            |target| drafts(&target),
-        ),
+        drafts: drafts(&Play::next_rollouts(objects.iter().copied(), settings).target(&mut None)),
     };
 
     let boundless = sizer
@@ -199,12 +194,10 @@ impl Sizer<'_, '_> {
             );
         }
 
-        with_target(
-            others.into_iter().chain(&drafted),
-            self.settings,
-            ReplayScope::brief(),
-            |target| look(&target, &sim::simulate(&target)),
-        )
+        let mut reviews = None;
+        let target = Play::next_rollouts(others.into_iter().chain(&drafted), self.settings)
+            .target(&mut reviews);
+        look(&target, &sim::simulate(&target))
     }
 
     fn read_figures(&self, target: &Target, results: &[NamespaceResult]) -> MeasuredQuotas {

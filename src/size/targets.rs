@@ -1,13 +1,12 @@
 //! Sizes each target.
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::nodes::{self, NodeSizing};
 use super::quotas::{self, QuotaSize};
 use crate::config::TargetSettings;
-use crate::model::{Inventory, Object};
-use crate::targets::{LoadedInput, LoadedTarget, manifests};
+use crate::model::Object;
+use crate::prepared::Prepared;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -22,28 +21,9 @@ pub struct TargetSize {
     pub has_unsized_daemon_sets: bool,
 }
 
-/// Targets that draw on the same room are sized as one.
-pub fn measure(input: &LoadedInput) -> Vec<TargetSize> {
-    let is_alone =
-        |target: &&LoadedTarget| !input.sums.iter().any(|sum| sum.has_summand(&target.name));
-    let targets: Vec<_> = input
-        .targets
-        .iter()
-        .filter(is_alone)
-        .chain(&input.sums)
-        .collect();
-
-    targets.into_par_iter().map(size_of).collect()
-}
-
-fn size_of(loaded: &LoadedTarget) -> TargetSize {
-    let inventory = Inventory::read(
-        &manifests(&loaded.files),
-        &manifests(&loaded.cluster),
-        loaded.settings.namespace.as_deref(),
-    );
-    let mut objects: Vec<&Object> = inventory.objects.iter().collect();
-    let mut settings: TargetSettings = loaded.settings.clone();
+pub fn measure(name: &str, prepared: &Prepared) -> TargetSize {
+    let mut objects: Vec<&Object> = prepared.desired.objects.iter().collect();
+    let mut settings: TargetSettings = prepared.settings.clone();
 
     // The nodes come first, because they decide how many pods a DaemonSet has in a quota.
     let mut node_sizing = None;
@@ -57,7 +37,7 @@ fn size_of(loaded: &LoadedTarget) -> TargetSize {
 
     let measured = quotas::measure(&objects, &settings);
     TargetSize {
-        target: loaded.name.clone(),
+        target: name.into(),
         quotas: measured.quotas,
         nodes: node_sizing,
         not_counted: measured.not_counted,

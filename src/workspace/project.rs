@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::settings;
-use crate::check::{CheckOptions, CheckResult, Cleanup, Detail, LintSettings};
+use crate::check::{CheckOptions, CheckResult, Cleanup, Detail, LintSettings, Question};
 use crate::config::{ConfigFile, Parsed, TargetOptions};
 use crate::files::Files;
 use crate::finding::Safety;
@@ -15,7 +15,7 @@ use crate::problem::Problem;
 use crate::render::{RenderCache, RenderContext};
 use crate::rules::RuleInput;
 use crate::store::{Remote, Store, Worktree};
-use crate::targets::{LoadRequest, LoadedInput, RunningRevision, TargetPlan};
+use crate::targets::{LoadRequest, RunningRevision, TargetPlan};
 use crate::{check, limits, secrets, targets};
 
 pub struct Workspace {
@@ -44,6 +44,7 @@ pub struct Inputs {
 /// One run over the workspace.
 #[derive(Clone, Copy)]
 pub struct Pass<'p> {
+    pub question: Question<'p>,
     pub files: &'p Files,
     /// If these are given, only the targets and the findings that they have a part in count.
     pub changed: Option<&'p PathSet>,
@@ -55,6 +56,7 @@ impl<'p> Pass<'p> {
     /// A run over everything, after which the process ends.
     pub fn last(files: &'p Files, detail: Detail) -> Self {
         Self {
+            question: Question::Rollouts,
             files,
             changed: None,
             detail,
@@ -136,7 +138,8 @@ impl Workspace {
         targets::plans(&self.request(files, None))
     }
 
-    pub fn load(&self, pass: Pass) -> LoadedInput {
+    #[cfg(feature = "test-tools")]
+    pub fn load(&self, pass: Pass) -> targets::LoadedInput {
         targets::load(&self.request(pass.files, pass.changed))
     }
 
@@ -173,10 +176,6 @@ impl Workspace {
         result
     }
 
-    pub fn check_loaded(&self, input: &LoadedInput, pass: Pass) -> CheckResult {
-        check::run(input, self.project(pass).options)
-    }
-
     pub fn plan_fixes(&self, pass: Pass, allowed: Safety) -> FixPlan {
         fix::plan(self.project(pass), allowed)
     }
@@ -186,6 +185,7 @@ impl Workspace {
             request: self.request(pass.files, pass.changed),
             options: CheckOptions {
                 settings: &self.lint,
+                question: pass.question,
                 files: pass.files,
                 render: self.render_context(pass.files),
                 detail: pass.detail,

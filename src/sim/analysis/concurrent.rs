@@ -198,7 +198,7 @@ impl<'s, 'a> Contest<'s, 'a> {
         let searched = self.search(
             &likely,
             if any_stalls {
-                BRIEF_SEARCH.max(self.state.target.scope.search_steps / 8)
+                BRIEF_SEARCH.max(self.state.target.scope.search_steps() / 8)
             } else {
                 BRIEF_SEARCH
             },

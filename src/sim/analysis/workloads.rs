@@ -68,7 +68,7 @@ fn search_further(state: &SteadyState, drafts: &mut [Option<Draft>]) {
         .flatten()
         .filter(|draft| draft.may_gain_from_search())
         .collect();
-    let share = state.target.scope.search_steps / open.len().max(1);
+    let share = state.target.scope.search_steps() / open.len().max(1);
     if state.nodes.is_none() || share <= BRIEF_SEARCH {
         return;
     }

@@ -8,6 +8,7 @@ use super::ending::{Ending, WorstSeen};
 use super::plan::{Replacement, UpgradePlan};
 use super::setup::Setup;
 use crate::admission::Assumptions;
+use crate::model::Effort;
 
 use crate::limits;
 use crate::model::{self, Provisioning, Side, Target, Workload};
@@ -122,10 +123,9 @@ pub fn play_upgrade<'a>(
 ) -> Option<Upgrade<'a>> {
     let state = SteadyState::new(target, Scenario::NextRollout, Assumptions::Likely);
     let setup = Setup::new(&state, state.nodes.as_ref()?, replacements);
-    let purpose = if target.scope.search_steps == 0 {
-        Purpose::Remedy
-    } else {
-        Purpose::Verdict
+    let purpose = match target.scope.effort {
+        Effort::Thorough => Purpose::Verdict,
+        Effort::Brief => Purpose::Remedy,
     };
     let runs = Runs::of(&setup, plan, purpose, on_drained);
 

@@ -1,0 +1,106 @@
+//! Every finding about a target passes through here, whichever command made it.
+
+use super::changed::Touched;
+use super::options::CheckOptions;
+use super::reported::Reported;
+use super::result::CheckResult;
+use super::sieve::Sieve;
+use super::suppress::{SuppressionUsage, Suppressions};
+use crate::applier::DeployTool;
+use crate::finding::Finding;
+use crate::model::Target;
+use crate::targets::{LoadedTarget, Locator};
+
+pub(super) struct Reporter<'r, 'a> {
+    loaded: &'r LoadedTarget,
+    target: &'r Target<'a>,
+    locator: &'r Locator<'r>,
+    sieve: &'r Sieve<'r>,
+    suppressions: Suppressions,
+    /// It is given where only changed files are checked.
+    pub touched: Option<Touched<'r, 'a>>,
+    pub weighs_doubts: bool,
+}
+
+impl<'r, 'a> Reporter<'r, 'a> {
+    pub fn new(
+        loaded: &'r LoadedTarget,
+        target: &'r Target<'a>,
+        locator: &'r Locator<'r>,
+        sieve: &'r Sieve<'r>,
+        options: CheckOptions<'r>,
+    ) -> Self {
+        let CheckOptions { files, changed, .. } = options;
+        let desired = &target.desired;
+
+        Self {
+            loaded,
+            target,
+            locator,
+            sieve,
+            suppressions: Suppressions::in_target(loaded, desired, locator, files),
+            touched: changed.map(|changed| Touched::new(changed, loaded, desired, locator, files)),
+            weighs_doubts: true,
+        }
+    }
+
+    /// Adds a finding to the result unless it is turned off, suppressed or known, and says whether
+    /// it did.
+    pub fn report(&mut self, finding: &Finding<'a>, result: &mut CheckResult) -> bool {
+        if !self.sieve.settings.rules.is_enabled(finding.rule)
+            || (self.weighs_doubts && is_about_a_stand_in(finding))
+        {
+            return false;
+        }
+
+        let locator = self.locator;
+        let mut reported = Reported::new(finding, &self.loaded.name, |value| locator.locate(value));
+
+        // A lowered quota in the checked files may strand a Deployment that only a dump shows. That
+        // finding leads with the quota's line, since the dump is not the user's to edit. One that
+        // points at no checked line has nothing to do with the change.
+        if self.weighs_doubts && finding.object.is_some_and(|meta| meta.is_reached) {
+            let mut labels = finding.labels.iter();
+            let Some(position) = labels.position(|label| locator.is_checked(label.at)) else {
+                return false;
+            };
+            reported.marks[..=position].rotate_right(1);
+        }
+
+        if self.weighs_doubts {
+            if let Some(overlay) = &self.loaded.changed_by {
+                reported.doubt_for_want_of(overlay);
+            }
+            if let Some(doubt) = finding
+                .object
+                .and_then(|meta| self.target.doubt_about(meta))
+            {
+                reported.doubt(doubt);
+            }
+        }
+        if let Some(touched) = &self.touched {
+            reported.is_involved = touched.has_part_in(finding, &reported);
+        }
+
+        self.sieve.add_unless_suppressed(
+            finding,
+            reported,
+            &mut self.suppressions,
+            Some(locator),
+            result,
+        )
+    }
+
+    pub fn into_usage(self) -> SuppressionUsage {
+        self.suppressions.into_usage()
+    }
+}
+
+/// What stands for an operator's pods has only their size and number, so nothing else can be said
+/// of it.
+fn is_about_a_stand_in(finding: &Finding) -> bool {
+    finding
+        .object
+        .is_some_and(|meta| meta.is_applied_by(DeployTool::Operator))
+        && finding.remedy_hint.is_none()
+}
