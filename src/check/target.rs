@@ -67,6 +67,11 @@ impl<'c> TargetCheck<'c> {
         let mut result = CheckResult::default();
 
         let prepared = Prepared::of(self.loaded);
+        tracing::debug!(
+            name = self.loaded.name,
+            objects = prepared.desired.objects.len(),
+            "playing"
+        );
         let unusable = prepared.unusable.iter();
         result
             .problems

@@ -45,6 +45,9 @@ pub enum Command {
     /// Say how much quota and how many nodes the rollouts need
     Size(Box<SizeArguments>),
 
+    /// Show the targets, what each is made of and why, and what was left out
+    Targets(Box<TargetsArguments>),
+
     /// Ask policies about one object on standard input, for tests/policies/libraries.py
     #[cfg(feature = "test-tools")]
     Judge,
@@ -222,6 +225,15 @@ pub struct SizeArguments {
 
     #[arg(long, value_enum, default_value_t)]
     pub format: report::size::SizeFormat,
+
+    #[command(flatten)]
+    pub inputs: InputArguments,
+}
+
+#[derive(Args)]
+pub struct TargetsArguments {
+    #[arg(long, value_enum, default_value_t)]
+    pub format: report::OutlineFormat,
 
     #[command(flatten)]
     pub inputs: InputArguments,

@@ -8,7 +8,7 @@ use clap::{CommandFactory, Parser};
 
 use super::arguments::{Arguments, Command};
 use super::output::{Exit, Fatal, print, tell};
-use super::{check, drain, fetch, init, rules, simulate, size, snapshot};
+use super::{check, drain, fetch, init, log, rules, simulate, size, snapshot, targets};
 use crate::config::ConfigFile;
 use crate::files::Files;
 use crate::interrupt;
@@ -82,11 +82,14 @@ fn with_files_as_paths(mut words: Vec<OsString>) -> Vec<OsString> {
 }
 
 fn dispatch(arguments: &Arguments) -> Result<Exit, Fatal> {
+    log::start()?;
+
     match &arguments.command {
         Command::Check(command) => return check::run(command, arguments),
         Command::Simulate(command) => return simulate::run(command, arguments),
         Command::Size(command) => return size::run(command, arguments),
         Command::Drain(command) => return drain::run(command, arguments),
+        Command::Targets(command) => return targets::run(command, arguments),
         Command::Fetch(command) => return fetch::run(command, arguments),
         Command::Snapshot { file, command } => snapshot::run(file, *command)?,
         #[cfg(feature = "test-tools")]

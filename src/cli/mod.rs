@@ -8,11 +8,13 @@ mod drain;
 mod fetch;
 mod fix;
 mod init;
+mod log;
 mod open;
 mod output;
 mod rules;
 mod simulate;
 mod size;
 mod snapshot;
+mod targets;
 
 pub use dispatch::run;

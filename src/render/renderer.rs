@@ -1,6 +1,6 @@
 //! What every source of rendered manifests can do.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::context::RenderContext;
@@ -22,6 +22,9 @@ pub enum RendererKind {
 /// One chart, overlay or plan, with all that it is to be rendered with. Making one runs nothing.
 pub trait Renderer: Send + Sync {
     fn kind(&self) -> RendererKind;
+
+    /// Its folder or file.
+    fn path(&self) -> &Path;
 
     fn render(&self, context: RenderContext) -> Result<Rendering, Problem>;
 

@@ -7,11 +7,11 @@ use super::content::Report;
 use super::gap_causes;
 use super::omissions;
 use super::{summary, text};
-use crate::check::{Change, CheckResult, Fix, Mark, Reported, RolloutReport, UpgradeReport};
+use crate::check::{Change, Fix, Mark, Reported, RolloutReport, UpgradeReport};
 use crate::finding::Safety;
 use crate::gap::Gap;
 use crate::paths;
-use crate::problem::Problem;
+use crate::problem::{Problem, Skipped};
 use crate::targets::Location;
 
 /// This is a struct so that the rollouts, of which there may be many, are written without a copy.
@@ -43,9 +43,9 @@ pub(super) fn render(report: &Report) -> String {
         rollouts: &result.rollouts,
         upgrades: &result.upgrades,
         changes: &result.changes,
-        gaps: gaps(result),
-        skipped: skipped(result),
-        errors: errors(result),
+        gaps: gaps(&result.gaps),
+        skipped: skipped(&result.skipped),
+        errors: errors(&result.problems),
         summary: json!({
             "targets": result.targets,
             "settings": result.settings_file.as_deref().map(paths::text),
@@ -59,8 +59,8 @@ pub(super) fn render(report: &Report) -> String {
     })
 }
 
-pub(super) fn gaps(result: &CheckResult) -> Vec<Value> {
-    result.gaps.iter().map(gap).collect()
+pub(super) fn gaps(gaps: &[Gap]) -> Vec<Value> {
+    gaps.iter().map(gap).collect()
 }
 
 fn gap(
@@ -73,20 +73,19 @@ fn gap(
         "file": paths::text(file),
         "line": line,
         "detail": gap_causes::detail(gap),
-        "cure": gap_causes::cure(kind),
+        "cure": gap_causes::cure(*kind),
     })
 }
 
-pub(super) fn skipped(result: &CheckResult) -> Vec<Value> {
-    result
-        .skipped
+pub(super) fn skipped(skipped: &[Skipped]) -> Vec<Value> {
+    skipped
         .iter()
         .map(|skipped| json!({"file": paths::text(&skipped.file), "reason": omissions::skip_reason(&skipped.reason)}))
         .collect()
 }
 
-pub(super) fn errors(result: &CheckResult) -> Vec<Value> {
-    result.problems.iter().map(error).collect()
+pub(super) fn errors(problems: &[Problem]) -> Vec<Value> {
+    problems.iter().map(error).collect()
 }
 
 fn error(problem @ Problem { file, line, .. }: &Problem) -> Value {

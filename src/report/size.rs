@@ -73,8 +73,8 @@ impl SizeReport<'_> {
         text::json(&json!({
             "version": 1,
             "targets": self.sizes,
-            "gaps": json::gaps(self.result),
-            "errors": json::errors(self.result),
+            "gaps": json::gaps(&self.result.gaps),
+            "errors": json::errors(&self.result.problems),
         }))
     }
 

@@ -7,5 +7,5 @@ mod worktree;
 
 pub use fetch::fetch;
 pub use remote::Remote;
-pub use search::Store;
+pub use search::{Store, chart_version};
 pub use worktree::Worktree;

@@ -70,6 +70,14 @@ impl Store {
         path
     }
 
+    /// What a path in the cache is a part of.
+    pub fn remote_at(&self, path: &Path) -> Option<Remote> {
+        let asked = self.asked.lock().unwrap_or_else(PoisonError::into_inner);
+        let holds_it =
+            |remote: &&Remote| remote.cache_path().is_some_and(|top| path.starts_with(top));
+        asked.keys().find(holds_it).cloned()
+    }
+
     /// Takes the record of what was looked for in the cache, and whether it was there.
     pub fn take_asked(&self) -> BTreeMap<Remote, bool> {
         std::mem::take(&mut self.asked.lock().unwrap_or_else(PoisonError::into_inner))
@@ -91,6 +99,17 @@ fn own_charts<'w>(worktree: &'w Worktree, files: &Files) -> &'w Vec<LocalChart> 
     worktree
         .charts
         .get_or_init(|| charts_below(&worktree.top, files))
+}
+
+/// The version of a chart in a folder or an archive.
+pub fn chart_version(chart: &Path, files: &Files) -> Option<String> {
+    match paths::archive_name(&chart.file_name().unwrap_or_default().to_string_lossy()) {
+        Some((_, version)) => Some(version.into()),
+        None => {
+            let description = files.first_document(&chart.join("Chart.yaml"))?;
+            Some(description.root().non_empty("version")?.text().into())
+        }
+    }
 }
 
 fn charts_below(folder: &Path, files: &Files) -> Vec<LocalChart> {

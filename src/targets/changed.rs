@@ -9,7 +9,7 @@ use crate::paths::{self, PathSet};
 use crate::problem::Omissions;
 use crate::render::RenderContext;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     Checked,
     /// It is loaded only because a checked target may share room with it.

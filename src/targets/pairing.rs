@@ -61,6 +61,11 @@ pub(super) fn pair(input: &mut LoadedInput, earlier: &LoadedInput) {
 
         target.moved_in = moved;
         if let Some(twin) = twin {
+            tracing::debug!(
+                now = target.name,
+                then = twin.name,
+                "paired with its running revision"
+            );
             target.running = Some(twin.files.clone());
             continue;
         }

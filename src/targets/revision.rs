@@ -60,6 +60,7 @@ pub(super) fn load(request: &LoadRequest) -> LoadedInput {
             continue;
         };
 
+        tracing::debug!(name = target.name, key = ?target.key, ?role, "loaded a target");
         if role == Role::Bystander {
             input.bystanders.push(target);
         } else {

@@ -92,6 +92,10 @@ impl<'t> Tree<'t> {
                 .iter()
                 .map(|&id| siblings[id].name.to_string_lossy().into_owned())
                 .collect();
+            tracing::debug!(
+                ?names,
+                "these define the same objects or are named like environments"
+            );
             for (id, label) in alternatives.into_iter().zip(distinguishing_words(names)) {
                 self.add_label(&siblings[id], &label, depth);
             }

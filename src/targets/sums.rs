@@ -158,6 +158,11 @@ fn sum(group: &[&Summand]) -> LoadedTarget {
         None => format!("all of {folder}"),
     });
 
+    tracing::debug!(
+        ?names,
+        "these targets may share room, and are played together too"
+    );
+
     let mut shown = names[..names.len().min(MOST_SHOWN)].join(", ");
     if names.len() > MOST_SHOWN {
         shown += ", ...";

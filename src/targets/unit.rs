@@ -272,6 +272,10 @@ impl Unit {
         // Rendering uses other threads, which may ask for this very unit. So it is not done inside
         // `get_or_init`, where they would wait for each other.
         let rendered = self.render(context);
+        if let Some(renderer) = self.renderer() {
+            let failure = rendered.failure.as_ref().map(|problem| &problem.message);
+            tracing::debug!(path = ?renderer.path(), kind = ?renderer.kind(), failure, "rendered");
+        }
         self.rendered.get_or_init(|| rendered)
     }
 

@@ -15,7 +15,7 @@ use crate::problem::Problem;
 use crate::render::{RenderCache, RenderContext};
 use crate::rules::RuleInput;
 use crate::store::{Remote, Store, Worktree};
-use crate::targets::{LoadRequest, RunningRevision, TargetPlan};
+use crate::targets::{LoadRequest, Outline, RunningRevision, TargetPlan};
 use crate::{check, limits, secrets, targets};
 
 pub struct Workspace {
@@ -141,6 +141,10 @@ impl Workspace {
     #[cfg(feature = "test-tools")]
     pub fn load(&self, pass: Pass) -> targets::LoadedInput {
         targets::load(&self.request(pass.files, pass.changed))
+    }
+
+    pub fn outline(&self, files: &Files) -> Outline {
+        Outline::of(&self.request(files, None))
     }
 
     /// Whether a check reads a file. A report of an earlier run is no input, wherever it lies.

@@ -32,6 +32,7 @@ mod secrets;
 mod size;
 mod stopping;
 mod support;
+mod targets;
 mod terraform;
 mod upgrades;
 mod writes;

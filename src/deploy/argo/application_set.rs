@@ -1,6 +1,6 @@
 //! The Applications that an ApplicationSet makes.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -126,6 +126,10 @@ impl Applications {
 impl Renderer for Applications {
     fn kind(&self) -> RendererKind {
         RendererKind::ApplicationSet
+    }
+
+    fn path(&self) -> &Path {
+        &self.home
     }
 
     fn render(&self, _: RenderContext) -> Result<Rendering, Problem> {

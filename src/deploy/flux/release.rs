@@ -1,6 +1,6 @@
 //! What helm-controller renders for a HelmRelease.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
@@ -264,6 +264,10 @@ fn set_value(path: &str, written: Excerpt) -> SetValue {
 impl Renderer for Release {
     fn kind(&self) -> RendererKind {
         self.chart.kind()
+    }
+
+    fn path(&self) -> &Path {
+        self.chart.path()
     }
 
     fn render(&self, context: RenderContext) -> Result<Rendering, Problem> {

@@ -1,7 +1,7 @@
 //! Flux's `postBuild`, which fills variables into a build as bash would.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use globset::Glob;
 
@@ -170,6 +170,10 @@ pub(super) struct Substitution {
 impl Renderer for Substitution {
     fn kind(&self) -> RendererKind {
         self.overlay.kind()
+    }
+
+    fn path(&self) -> &Path {
+        self.overlay.path()
     }
 
     fn render(&self, context: RenderContext) -> Result<Rendering, Problem> {

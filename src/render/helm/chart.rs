@@ -86,6 +86,10 @@ impl Renderer for Chart {
         RendererKind::Chart
     }
 
+    fn path(&self) -> &Path {
+        &self.path
+    }
+
     fn render(&self, context: RenderContext) -> Result<Rendering, Problem> {
         let home = self.home(context);
         if let Some(missing) = self

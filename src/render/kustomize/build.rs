@@ -23,6 +23,10 @@ impl Renderer for Overlay {
         RendererKind::Overlay
     }
 
+    fn path(&self) -> &Path {
+        &self.folder
+    }
+
     fn render(&self, context: RenderContext) -> Result<Rendering, Problem> {
         if !self.remotes.is_empty() {
             return Err(Problem::needs_network(&self.home(), self.remotes.clone()));

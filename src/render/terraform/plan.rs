@@ -27,10 +27,6 @@ impl Plan {
             && text.contains("\"planned_values\"")
     }
 
-    pub fn path(&self) -> &Path {
-        &self.after.path
-    }
-
     /// Gives `None` for a plan with nothing to check.
     pub fn read(source: &Source, omissions: &mut Omissions) -> Option<Self> {
         let parsed = serde_json::from_str(&source.text).map_err(|error| {
@@ -84,6 +80,10 @@ fn append(manifests: &mut String, address: &str, object: &Value) {
 impl Renderer for Plan {
     fn kind(&self) -> RendererKind {
         RendererKind::Plan
+    }
+
+    fn path(&self) -> &Path {
+        &self.after.path
     }
 
     fn render(&self, _: RenderContext) -> Result<Rendering, Problem> {

@@ -18,9 +18,9 @@ pub(super) fn render(view: &SimulationView) -> String {
         "version": 1,
         "rollouts": rollouts,
         "quotas": view.sizings.iter().map(quota).collect::<Value>(),
-        "gaps": gaps(view.result),
-        "skipped": skipped(view.result),
-        "errors": errors(view.result),
+        "gaps": gaps(&view.result.gaps),
+        "skipped": skipped(&view.result.skipped),
+        "errors": errors(&view.result.problems),
     }))
 }
 

@@ -14,6 +14,7 @@ use crate::deploy::helmfile;
 use crate::files::Files;
 use crate::guesses;
 use crate::problem::{Omissions, SkipReason};
+use crate::render::Renderer;
 use crate::render::terraform::Plan;
 use crate::targets::graph::Search;
 use crate::targets::manifest_file::{ManifestFile, Reached};

@@ -62,6 +62,7 @@ impl Splitter<'_> {
         let Content::Overlay(overlay) = &whole.content else {
             return;
         };
+        tracing::debug!(overlay = ?overlay.file, "it cannot be built, so its parts stand in");
         self.search.unbuilt.insert(whole.id);
 
         let changed_by = if overlay.transforms {

@@ -106,6 +106,7 @@ fn fill(search: &mut Search, set_apart: &PathSet, request: &LoadRequest) {
         }
         search.found.push(Arc::new(unit));
     }
+    tracing::debug!(roots = ?search.roots, units = search.found.len(), "searched");
     parts::add_parts(search, &|overlay| !overlay.remotes.is_empty(), request);
 }
 

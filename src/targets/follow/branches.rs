@@ -79,12 +79,17 @@ impl Follower<'_> {
             && (list.has_rivals
                 || (list.is_wanted && has_rival_workloads(&list.units, self.request.render)))
         {
+            tracing::debug!(
+                seed = name,
+                "its files bring the same things, so each is a seed"
+            );
             return parts
                 .into_iter()
                 .flat_map(|part| self.branches_of(part))
                 .collect();
         }
 
+        tracing::debug!(seed = name, units = list.units.len(), "followed");
         vec![Branch {
             units: list.units,
             deploys: list.deploys,

@@ -351,6 +351,7 @@ impl<'w> WorkList<'w> {
         inherited.after.dedup();
 
         let name = declaration.applier_name();
+        tracing::debug!(%name, home = ?declaration.home, "following");
         self.predecessors
             .insert(name.clone(), inherited.after.clone());
         Order {

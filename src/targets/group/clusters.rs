@@ -25,6 +25,7 @@ pub(super) fn plans(search: &Search, request: &LoadRequest) -> Vec<TargetPlan> {
             match plans.iter_mut().find(|other| other.key == plan.key) {
                 None => plans.push(plan),
                 Some(other) if !have_a_workload_in_common(other, &plan, request.render) => {
+                    tracing::debug!(cluster = %plan.name, seed = %branch.seed.name, "joins earlier seeds");
                     other.absorb(plan);
                 }
                 Some(_) => {
