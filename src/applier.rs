@@ -66,9 +66,6 @@ pub struct Applier {
     pub awaited_by: Vec<ApplierName>,
     /// The appliers that must have finished before it starts.
     pub after: Vec<ApplierName>,
-    /// A sentence on an input that could not be seen, and may change the manifests. No error in
-    /// them is then certain.
-    pub doubt: Option<String>,
 }
 
 impl Applier {
@@ -80,7 +77,6 @@ impl Applier {
             waits: false,
             awaited_by: Vec::new(),
             after: Vec::new(),
-            doubt: None,
         }
     }
 }

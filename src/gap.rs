@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::applier::ApplierName;
+use crate::doubt::Doubt;
 use crate::paths::PathSet;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,8 +41,8 @@ pub enum GapKind {
 pub enum GapCause {
     /// rolllint does not play objects of its subject's kind.
     UnplayedKind,
-    /// An input of the subject could not be seen. The text says which.
-    UnseenInput(String),
+    /// It was played, and is in doubt.
+    Doubt(Doubt),
     Suspended,
     /// These are a tool's own words, or those for a file that cannot be read.
     Failed(String),

@@ -8,6 +8,7 @@ mod ci;
 mod cli;
 mod config;
 mod deploy;
+mod doubt;
 mod expressions;
 mod files;
 mod finding;

@@ -29,4 +29,6 @@ pub enum Assumptions {
     VerticalMinimum,
     /// Each VerticalPodAutoscaler recommends the most that it may.
     VerticalMaximum,
+    /// A workload that is in doubt has no pods, which is the least room that it may take.
+    NoPodsInDoubt,
 }

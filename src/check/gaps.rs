@@ -17,6 +17,7 @@ pub(super) fn among<'a>(
 ) -> Vec<Gap> {
     let mut gaps = Vec::new();
 
+    let is_followed = loaded.is_followed();
     for object in desired.objects() {
         let meta = &object.meta;
         let Some(kind) = gap_kind(object).filter(|_| !policy::is_policy(meta)) else {
@@ -27,7 +28,7 @@ pub(super) fn among<'a>(
             .operated
             .iter()
             .any(|(kind, name)| kind == meta.kind && name == meta.name);
-        if is_operated || (loaded.is_followed && Deployer::named(meta.group, meta.kind).is_some()) {
+        if is_operated || (is_followed && Deployer::named(meta.group, meta.kind).is_some()) {
             continue;
         }
 

@@ -1,7 +1,6 @@
 //! A finding as reports see it. It owns all that it holds, so that it can outlive the model.
 
 use std::fmt;
-use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -10,10 +9,10 @@ use super::fixes::Fix;
 use crate::config::Severity;
 use crate::finding::{Finding, RemedyHint, Safety};
 use crate::model::Meta;
+use crate::secrets;
 use crate::sim::Scenario;
 use crate::targets::Location;
 use crate::yaml::YamlNode;
-use crate::{paths, secrets};
 
 #[derive(Debug, Clone)]
 pub struct Reported {
@@ -126,24 +125,6 @@ impl Reported {
             }],
             is_involved: true,
         }
-    }
-
-    /// Makes an error a warning, because an overlay that was not built may change what it rests on.
-    pub(super) fn doubt_for_want_of(&mut self, overlay: &Path) {
-        self.severity = self.severity.min(Severity::Warning);
-        self.notes.push(format!(
-            "This was checked without {}, which could not be built and may change it.",
-            paths::text(overlay)
-        ));
-    }
-
-    /// Makes an error a warning, because it rests on something that is not known.
-    pub(super) fn doubt(&mut self, reason: &str) {
-        let note = format!("{reason}.");
-        if self.severity == Severity::Error && !self.notes.contains(&note) {
-            self.notes.push(note);
-        }
-        self.severity = self.severity.min(Severity::Warning);
     }
 
     pub fn location(&self) -> Option<&Location> {

@@ -7,8 +7,11 @@ use super::result::CheckResult;
 use super::sieve::Sieve;
 use super::suppress::{SuppressionUsage, Suppressions};
 use crate::applier::DeployTool;
-use crate::finding::Finding;
+use crate::config::Severity;
+use crate::doubt::Doubt;
+use crate::finding::{Finding, RemedyHint};
 use crate::model::Target;
+use crate::rules::explain;
 use crate::targets::{LoadedTarget, Locator};
 
 pub(super) struct Reporter<'r, 'a> {
@@ -19,7 +22,6 @@ pub(super) struct Reporter<'r, 'a> {
     suppressions: Suppressions,
     /// It is given where only changed files are checked.
     pub touched: Option<Touched<'r, 'a>>,
-    pub weighs_doubts: bool,
 }
 
 impl<'r, 'a> Reporter<'r, 'a> {
@@ -40,16 +42,13 @@ impl<'r, 'a> Reporter<'r, 'a> {
             sieve,
             suppressions: Suppressions::in_target(loaded, desired, locator, files),
             touched: changed.map(|changed| Touched::new(changed, loaded, desired, locator, files)),
-            weighs_doubts: true,
         }
     }
 
     /// Adds a finding to the result unless it is turned off, suppressed or known, and says whether
     /// it did.
     pub fn report(&mut self, finding: &Finding<'a>, result: &mut CheckResult) -> bool {
-        if !self.sieve.settings.rules.is_enabled(finding.rule)
-            || (self.weighs_doubts && is_about_a_stand_in(finding))
-        {
+        if !self.sieve.settings.rules.is_enabled(finding.rule) || is_about_a_stand_in(finding) {
             return false;
         }
 
@@ -59,7 +58,7 @@ impl<'r, 'a> Reporter<'r, 'a> {
         // A lowered quota in the checked files may strand a Deployment that only a dump shows. That
         // finding leads with the quota's line, since the dump is not the user's to edit. One that
         // points at no checked line has nothing to do with the change.
-        if self.weighs_doubts && finding.object.is_some_and(|meta| meta.is_reached) {
+        if finding.object.is_some_and(|meta| meta.is_reached) {
             let mut labels = finding.labels.iter();
             let Some(position) = labels.position(|label| locator.is_checked(label.at)) else {
                 return false;
@@ -67,16 +66,9 @@ impl<'r, 'a> Reporter<'r, 'a> {
             reported.marks[..=position].rotate_right(1);
         }
 
-        if self.weighs_doubts {
-            if let Some(overlay) = &self.loaded.changed_by {
-                reported.doubt_for_want_of(overlay);
-            }
-            if let Some(doubt) = finding
-                .object
-                .and_then(|meta| self.target.doubt_about(meta))
-            {
-                reported.doubt(doubt);
-            }
+        if let Some(doubt) = self.doubt_on(finding) {
+            reported.severity = Severity::Warning;
+            reported.notes.push(explain::doubt::note(doubt));
         }
         if let Some(touched) = &self.touched {
             reported.is_involved = touched.has_part_in(finding, &reported);
@@ -89,6 +81,23 @@ impl<'r, 'a> Reporter<'r, 'a> {
             Some(locator),
             result,
         )
+    }
+
+    /// An error rests on its object and on all that it points at. One about a stall or a hang has
+    /// been weighed already, together with its verdict.
+    fn doubt_on(&self, finding: &Finding<'a>) -> Option<&'a Doubt> {
+        if finding.severity != Severity::Error {
+            return None;
+        }
+
+        match finding.remedy_hint {
+            Some(RemedyHint::Room(rollout)) => rollout.doubt,
+            Some(RemedyHint::Hang) => None,
+            _ => {
+                let grounds = finding.labels.iter().map(|label| label.at);
+                self.target.doubt_on(finding.object, grounds)
+            }
+        }
     }
 
     pub fn into_usage(self) -> SuppressionUsage {

@@ -22,11 +22,12 @@ pub(super) struct Sighting {
 impl Sighting {
     pub fn all_in(desired: &ClusterObjects, loaded: &LoadedTarget) -> Vec<Self> {
         // What an overlay that was not built may change is not the object that gets deployed.
-        if loaded.changed_by.is_some() {
+        if loaded.may_be_changed_above() {
             return Vec::new();
         }
 
         let of_target = RuleInput::in_cluster(desired);
+        let is_followed = loaded.is_followed();
         let mut sightings = Vec::new();
         for meta in desired.objects().map(|object| &object.meta) {
             // A quota in another namespace is none for this object.
@@ -44,7 +45,7 @@ impl Sighting {
                 target: loaded.name.clone(),
                 file: paths::absolute(&meta.yaml.source().path),
                 inputs,
-                is_in_followed_target: loaded.is_followed,
+                is_in_followed_target: is_followed,
             });
         }
         sightings

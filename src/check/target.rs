@@ -232,7 +232,7 @@ impl<'c> TargetCheck<'c> {
         }
 
         // `simulate` shows no remedies, and none can be proved for only a part of what is deployed.
-        if !shown.is_empty() && detail != Detail::Steps && self.loaded.changed_by.is_none() {
+        if !shown.is_empty() && detail != Detail::Steps && !self.loaded.may_be_changed_above() {
             let name = &self.loaded.name;
             let prover = Prover::new(context, &settings.rules, &found.findings);
 
@@ -290,7 +290,6 @@ impl<'c> TargetCheck<'c> {
             None => limits::UPGRADE_REMEDIES,
         };
         let mut reporter = self.reporter(target);
-        reporter.weighs_doubts = false;
         for (position, finding) in findings.iter().enumerate() {
             if reporter.report(finding, result)
                 && position < most_tried

@@ -8,6 +8,7 @@ use super::file::{Sidecar, TargetOptions};
 use super::headroom::Headroom;
 use super::pool::Pool;
 use super::values::{KubeVersion, Parsed};
+use crate::doubt::Doubt;
 use crate::quantity::Quantity;
 
 /// Few nodes are larger than this.
@@ -26,8 +27,8 @@ pub struct TargetSettings {
     pub kube_version: Option<KubeVersion>,
     pub api_versions: Vec<String>,
     pub parameters: BTreeMap<String, String>,
-    /// If the target itself is only a guess, this says what its findings rest on.
-    pub guess: Option<String>,
+    /// It is given if the target itself is only a guess.
+    pub doubt: Option<Doubt>,
     pub timeout: Option<Duration>,
     pub headroom: Option<Headroom>,
     /// Whether every object that the pods need is in the target or under `cluster`.
@@ -68,7 +69,7 @@ impl TargetSettings {
                 .iter()
                 .flat_map(|layer| layer.parameters.clone())
                 .collect(),
-            guess: None,
+            doubt: None,
             timeout: topmost(layers, |layer| &layer.timeout).map(Parsed::duration),
             headroom: topmost(layers, |layer| &layer.headroom).map(|Parsed(headroom)| headroom),
             is_complete: topmost(layers, |layer| &layer.complete).unwrap_or(false),

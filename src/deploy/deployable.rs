@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::applier::{Applier, ApplierName};
+use crate::doubt::Doubt;
 use crate::gap::GapCause;
 use crate::render::Renderer;
 use crate::yaml::Excerpt;
@@ -18,6 +19,7 @@ pub enum DeployableContent {
 pub struct Deployable {
     pub content: DeployableContent,
     pub applier: Applier,
+    pub doubt: Option<Doubt>,
     /// The cluster's name, unless it is the one in which the declaration is.
     pub destination: Option<String>,
     /// The objects besides the declaration that it is made from, such as a ConfigMap of values.
@@ -32,6 +34,7 @@ impl Deployable {
         Self {
             content,
             applier,
+            doubt: None,
             destination: None,
             fed_by: Vec::new(),
             is_self_contained: true,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::header::Meta;
 use super::namespace::{Namespace, ObjectIndex};
@@ -12,9 +13,10 @@ use super::placement::VolumeReach;
 use super::review::Unevaluated;
 use super::{claim, node_groups, versions};
 use crate::config::TargetSettings;
+use crate::doubt::Doubt;
 use crate::ids::{Id, IdVec, id};
 use crate::limits;
-use crate::yaml::{Lookup, YamlNode};
+use crate::yaml::{DocumentId, Lookup, YamlNode};
 
 id! {
     /// A namespace's position in one revision of a target.
@@ -75,28 +77,37 @@ impl ReplayScope<'_> {
 }
 
 impl<'a> Target<'a> {
-    /// A sentence on what is not known of an object or its target, and could change any finding
-    /// about it.
-    pub fn doubt_about(&self, meta: &Meta<'a>) -> Option<&'a str> {
-        let of_applier = meta.applier.and_then(|applier| applier.doubt.as_deref());
-        self.settings
-            .guess
-            .as_deref()
-            .or(of_applier)
-            .or_else(|| self.doubt_from_policies(meta))
+    /// The first doubt that a stall, a hang or a finding rests on. Only what has none is certain.
+    ///
+    /// `subject` is the object that it is about. `grounds` are values of all else that it needs:
+    /// the ceiling of a quota, say, or the threshold of a budget.
+    pub fn doubt_on(
+        &self,
+        subject: Option<&Meta<'a>>,
+        grounds: impl IntoIterator<Item = YamlNode<'a>>,
+    ) -> Option<&'a Doubt> {
+        if let Some(doubt) = self
+            .settings
+            .doubt
+            .as_ref()
+            .or(subject.and_then(|meta| meta.doubt))
+        {
+            return Some(doubt);
+        }
+        if subject.is_some_and(|meta| self.may_be_mutated_unseen(meta)) {
+            return Some(&Doubt::UnevaluatedMutation);
+        }
+
+        grounds.into_iter().find_map(|value| {
+            let mut revisions = [&self.desired].into_iter().chain(&self.running);
+            revisions.find_map(|revision| revision.doubts.get(&value.document().id).copied())
+        })
     }
 
-    fn doubt_from_policies(&self, meta: &Meta) -> Option<&'static str> {
-        let review = self
-            .desired
-            .namespace(meta.namespace)?
-            .workload(meta)?
-            .review?;
-        review
-            .unevaluated
-            .iter()
-            .any(|policy| policy.mutates)
-            .then_some("A policy that was not evaluated may change these pods")
+    fn may_be_mutated_unseen(&self, meta: &Meta) -> bool {
+        let namespace = self.desired.namespace(meta.namespace);
+        let review = namespace.and_then(|namespace| namespace.workload(meta)?.review);
+        review.is_some_and(|review| review.unevaluated.iter().any(|policy| policy.mutates))
     }
 
     /// Whether an object may have findings and rollouts of its own.
@@ -123,6 +134,7 @@ pub struct ClusterObjects<'a> {
     pub node_pools: Vec<&'a Object<'a>>,
     /// eksctl's, if there is just one.
     pub(super) cluster_config: Option<YamlNode<'a>>,
+    doubts: FxHashMap<DocumentId, &'a Doubt>,
 }
 
 impl<'a> ClusterObjects<'a> {
@@ -131,7 +143,11 @@ impl<'a> ClusterObjects<'a> {
         settings: &'a TargetSettings,
     ) -> Self {
         let mut by_namespace: BTreeMap<&str, Vec<&Object>> = BTreeMap::new();
+        let mut doubts = FxHashMap::default();
         for object in objects {
+            if let Some(doubt) = object.meta.doubt {
+                doubts.insert(object.meta.yaml.document().id, doubt);
+            }
             by_namespace
                 .entry(object.meta.namespace)
                 .or_default()
@@ -172,6 +188,7 @@ impl<'a> ClusterObjects<'a> {
                 cluster_scoped.of_kind("Node").map(|node| node.meta.yaml),
             ),
             cluster_config,
+            doubts,
             node_pools: cluster_scoped
                 .of_kind("NodePool")
                 .filter(|pool| pool.meta.group == "karpenter.sh")

@@ -5,6 +5,7 @@ use std::fmt;
 use super::kinds::{self, KindFacts, WorkloadKind};
 use super::labels::Labels;
 use crate::applier::{Applier, DeployTool};
+use crate::doubt::Doubt;
 use crate::yaml::{Document, Lookup, Origin, YamlNode};
 
 /// A document, with what applies it if a deploying tool was followed to it.
@@ -12,6 +13,7 @@ use crate::yaml::{Document, Lookup, Origin, YamlNode};
 pub struct Manifest<'a> {
     pub document: &'a Document,
     pub applier: Option<&'a Applier>,
+    pub doubt: Option<&'a Doubt>,
 }
 
 impl<'a> Manifest<'a> {
@@ -19,6 +21,7 @@ impl<'a> Manifest<'a> {
         Self {
             document,
             applier: None,
+            doubt: None,
         }
     }
 
@@ -43,7 +46,7 @@ impl<'a> Manifest<'a> {
                 self.collect(item, of_items, found);
             }
         } else if own.is_of_an_object(yaml) {
-            found.push(Header::read(yaml, own, self.applier));
+            found.push(Header::read(yaml, own, self));
         }
     }
 }
@@ -58,6 +61,7 @@ pub struct Header<'a> {
     /// It is the one that the object names, or else the one that its applier gives it.
     pub namespace: Option<&'a str>,
     pub applier: Option<&'a Applier>,
+    pub doubt: Option<&'a Doubt>,
 }
 
 /// An object's `apiVersion` and `kind`, either of which may be empty.
@@ -109,7 +113,7 @@ impl<'a> Header<'a> {
     fn read(
         yaml: YamlNode<'a>,
         TypeMeta { api_version, kind }: TypeMeta<'a>,
-        applier: Option<&'a Applier>,
+        Manifest { applier, doubt, .. }: Manifest<'a>,
     ) -> Self {
         let metadata = yaml.get("metadata");
         let name = match metadata.str("name") {
@@ -124,6 +128,7 @@ impl<'a> Header<'a> {
             name,
             namespace: Self::namespace_of(yaml, kind, applier),
             applier,
+            doubt,
         }
     }
 
@@ -212,6 +217,7 @@ pub struct Meta<'a> {
     pub is_reached: bool,
     /// It is `None` unless a deploying tool was followed to the object.
     pub applier: Option<&'a Applier>,
+    pub doubt: Option<&'a Doubt>,
 }
 
 impl<'a> Meta<'a> {

@@ -204,6 +204,7 @@ mod tests {
             let manifest = Manifest {
                 document: &parsed[0],
                 applier: Some(&applier),
+                doubt: None,
             };
             let inventory = Inventory::read(&[manifest], &[], None);
             assert_eq!(Turn::of(&inventory.objects[0].meta, occasion), expected);

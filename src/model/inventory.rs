@@ -272,6 +272,7 @@ impl<'a> FallbackNamespace<'a> {
             is_live: false,
             is_reached: false,
             applier: header.applier,
+            doubt: header.doubt,
         };
         if !header.is_namespaced() {
             return meta;

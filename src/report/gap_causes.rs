@@ -1,7 +1,9 @@
 //! The words for each kind of gap, and for each reason not to play something.
 
+use crate::doubt::Doubt;
 use crate::gap::{Absence, EarlierFault, Gap, GapCause, GapKind, GeneratorFault, TemplateForm};
 use crate::phrase::list;
+use crate::rules::explain;
 use crate::{limits, paths};
 
 /// Says how many there are, as in "3 Helm releases".
@@ -31,20 +33,39 @@ pub(super) fn counted(kind: GapKind, number: usize) -> String {
     format!("{number} {}", if number == 1 { one } else { several })
 }
 
-/// The flag or command that closes it.
-pub(super) fn cure(kind: GapKind) -> &'static str {
+/// The flag or command that closes a gap.
+pub(super) fn cure(gap: &Gap) -> String {
+    let cure = cure_of_kind(gap.kind);
+
+    match (&gap.cause, gap.kind) {
+        (_, GapKind::RunningRevision) => cure.into(),
+        (GapCause::Suspended, _) => "take away its `suspend`".into(),
+        (GapCause::Doubt(Doubt::UnknownRevision(_)), _) => {
+            "run `git fetch --tags` or `rolllint fetch`".into()
+        }
+        (
+            GapCause::NotFetched(_)
+            | GapCause::NeedsNetwork(_)
+            | GapCause::Doubt(Doubt::LocalChart { .. }),
+            _,
+        ) => format!("run `rolllint fetch`, or {cure}"),
+        _ => cure.into(),
+    }
+}
+
+fn cure_of_kind(kind: GapKind) -> &'static str {
     match kind {
         GapKind::Release => {
-            "run `rolllint fetch`, or pipe `helm template` or `helmfile template` to `rolllint \
+            "pipe `helm template` or `helmfile template` to `rolllint \
                  check -`"
         }
         GapKind::Application => {
-            "run `rolllint fetch`, or pipe `argocd app manifests` or `flux build \
+            "pipe `argocd app manifests` or `flux build \
                  kustomization` to `rolllint check -`"
         }
         GapKind::Template => "pipe `oc process --local -f FILE` to `rolllint check -`",
         GapKind::UnbuiltRoot => {
-            "run `rolllint fetch`, or pipe `kustomize build` or `helm template` to `rolllint \
+            "pipe `kustomize build` or `helm template` to `rolllint \
                  check -`"
         }
         GapKind::TemplateFile => "fill it in, and pipe the result to `rolllint check -`",
@@ -72,7 +93,8 @@ pub(super) fn detail(gap: &Gap) -> String {
 pub(super) fn words(cause: &GapCause) -> String {
     match cause {
         GapCause::UnplayedKind => "its kind is not played".into(),
-        GapCause::UnseenInput(words) | GapCause::Failed(words) => words.clone(),
+        GapCause::Doubt(doubt) => explain::doubt::cause(doubt),
+        GapCause::Failed(words) => words.clone(),
         GapCause::Suspended => "it is suspended, so its pods only take room".into(),
 
         GapCause::NotFetched(remote) => format!("{remote} is not fetched"),

@@ -1,5 +1,7 @@
 //! Words for what was not played.
 
+use std::collections::BTreeMap;
+
 use super::gap_causes;
 use super::text::{self, plain};
 use crate::gap::Gap;
@@ -13,17 +15,21 @@ pub enum Listing {
     Full,
 }
 
-/// For each kind there is a line with its count and its cure, and below that some of its gaps.
+/// For each kind and cure there is a line with a count, and below that some of its gaps.
 pub(super) fn lines(gaps: &[Gap], listing: Listing) -> Vec<String> {
     let mut lines = Vec::new();
 
-    for alike in gaps.chunk_by(|one, next| one.kind == next.kind) {
-        let kind = alike[0].kind;
-        lines.push(format!(
-            "Not played: {} ({}).",
-            gap_causes::counted(kind, alike.len()),
-            gap_causes::cure(kind)
-        ));
+    let mut groups: BTreeMap<_, Vec<&Gap>> = BTreeMap::new();
+    for gap in gaps {
+        groups
+            .entry((gap.kind, gap_causes::cure(gap)))
+            .or_default()
+            .push(gap);
+    }
+
+    for ((kind, cure), alike) in groups {
+        let counted = gap_causes::counted(kind, alike.len());
+        lines.push(format!("Not played: {counted} ({cure})."));
 
         let named = if listing == Listing::Full {
             alike.len()
@@ -54,6 +60,6 @@ pub(super) fn sentence(gap: &Gap) -> String {
         "Not played: {} ({}). To check it, {}.",
         gap_causes::counted(gap.kind, 1),
         gap_causes::detail(gap),
-        gap_causes::cure(gap.kind)
+        gap_causes::cure(gap)
     )
 }

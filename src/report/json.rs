@@ -73,7 +73,7 @@ fn gap(
         "file": paths::text(file),
         "line": line,
         "detail": gap_causes::detail(gap),
-        "cure": gap_causes::cure(*kind),
+        "cure": gap_causes::cure(gap),
     })
 }
 

@@ -12,6 +12,7 @@ mod duration;
 mod engine;
 #[cfg(test)]
 mod enumeration;
+mod grounds;
 mod ids;
 mod outcome;
 mod quota;

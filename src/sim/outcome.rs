@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::engine::Trace;
 use crate::admission::Mesh;
+use crate::doubt::Doubt;
 use crate::model::Workload;
 use crate::yaml::YamlNode;
 
@@ -68,8 +69,10 @@ pub enum Uncertainty<'a> {
     QuotaRaisedLater,
     /// Nodes are made on demand, as this shows.
     NodeMayCome(YamlNode<'a>),
-    /// The manifests themselves may be otherwise, for the reason that this sentence gives.
-    Input(&'a str),
+    /// It rests on an object that is in doubt.
+    Doubt(&'a Doubt),
+    /// It depends on the timing of controllers, in the way that this sentence gives.
+    Race(&'a str),
 }
 
 #[derive(Clone, Copy)]

@@ -63,6 +63,24 @@ impl<'a> NamespaceResult<'a> {
         for (workload, drain) in self.workloads.iter_mut().zip(drains) {
             workload.drain = drain;
         }
+
+        for status in self
+            .budgets
+            .iter()
+            .filter(|status| status.drain == Drain::Blocked)
+        {
+            let selected = status.selected.iter();
+            let grounds = selected.map(|&index| self.namespace.workloads[index].meta.yaml);
+            if state
+                .target
+                .doubt_on(Some(&status.budget.meta), grounds)
+                .is_some()
+            {
+                for &index in &status.evicted {
+                    self.workloads[index].drain = Some(Drain::AtRisk);
+                }
+            }
+        }
     }
 }
 
@@ -130,7 +148,7 @@ fn note_displaced(results: &mut [NamespaceResult]) {
                         .any(|other| other.may_displace(&pod.priority))
             })
         {
-            change.outcome = next.outcome.clone().depending_on(Uncertainty::Input(
+            change.outcome = next.outcome.clone().depending_on(Uncertainty::Race(
                 "Pods of a higher priority need more room after this change, and the scheduler \
                  may evict these for them",
             ));
@@ -160,7 +178,35 @@ fn analyse_under_all_assumptions<'a>(
         }
     }
 
+    weigh_neighbours_in_doubt(likely, &mut results);
     results
+}
+
+/// A neighbour that is in doubt counts at its least. If a release's unseen values may scale it to
+/// nothing, a stall that needs its pods is not certain.
+fn weigh_neighbours_in_doubt<'a>(
+    likely: &SteadyState<'a>,
+    results: &mut [Option<Box<RolloutResult<'a>>>],
+) {
+    let has_certain_stall = results
+        .iter()
+        .flatten()
+        .any(|result| result.is_certain_stall());
+    if !has_certain_stall || likely.doubt_near("").is_none() {
+        return;
+    }
+
+    let least = SteadyState::new(likely.target, likely.scenario, Assumptions::NoPodsInDoubt);
+    let others = analysis::analyse(&least);
+    for (result, other) in results.iter_mut().zip(others) {
+        if let (Some(result), Some(other)) = (result, other)
+            && result.is_certain_stall()
+            && !other.is_certain_stall()
+            && let Some(doubt) = likely.doubt_near(result.workload.meta.namespace)
+        {
+            result.put_in_doubt(doubt);
+        }
+    }
 }
 
 /// The assumptions that could make a difference here, each with what a stall then depends on.

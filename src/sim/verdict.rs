@@ -12,6 +12,7 @@ use super::quota::QuotaLedger;
 use super::scenario::Scenario;
 use super::scheduler::Conflict;
 use crate::admission::{AdmittedPod, PlatformRisk};
+use crate::doubt::Doubt;
 use crate::ids::IdVec;
 use crate::model::live::Trouble;
 use crate::model::{ImmutableChange, Node, Provisioning, Workload};
@@ -115,6 +116,8 @@ pub struct RolloutResult<'a> {
     pub immutable_change: Option<ImmutableChange<'a>>,
     /// A value that the verdict needs and that is not filled in.
     pub unknown: Option<YamlNode<'a>>,
+    /// It would be stuck or rejected, but that rests on this.
+    pub doubt: Option<&'a Doubt>,
 
     pub ledger: Arc<QuotaLedger<'a>>,
     pub usage: IdVec<RowId, QuotaUsage>,
@@ -135,7 +138,9 @@ impl<'a> Deref for RolloutResult<'a> {
 
 impl<'a> RolloutResult<'a> {
     pub fn verdict(&self) -> Verdict {
-        if !self.workload.is_valid()
+        if self.doubt.is_some() {
+            Verdict::AtRisk
+        } else if !self.workload.is_valid()
             || self.workload.is_refused_by_policy()
             || self.immutable_change.is_some()
             || self.exceeds_object_count()
@@ -202,6 +207,13 @@ impl<'a> RolloutResult<'a> {
             let resource = self.ledger.rows[shortage.row].hard.resource;
             !self.workload.object.quota_usage(resource).is_zero()
         })
+    }
+
+    pub(super) fn put_in_doubt(&mut self, doubt: &'a Doubt) {
+        self.doubt = Some(doubt);
+        if self.is_certain_stall() {
+            self.outcome.uncertainty = Some(Uncertainty::Doubt(doubt));
+        }
     }
 
     /// Takes in how the rollout fares under other assumptions. A stall stays certain only if it is

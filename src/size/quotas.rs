@@ -302,6 +302,7 @@ fn read_quota<'a>(
         is_live: false,
         is_reached: false,
         applier: None,
+        doubt: None,
     });
 
     if let Some(today) = today {

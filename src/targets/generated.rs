@@ -80,6 +80,7 @@ pub(super) fn add_limits(
             );
             made.push(Arc::new(ManifestFile {
                 declared_by: vec![excerpt],
+                doubt: policy.doubt.cloned(),
                 ..file
             }));
         }

@@ -7,7 +7,7 @@ use super::graph::Graph;
 use super::key::{TargetKey, TargetName};
 use super::manifest_file::{ManifestFile, manifests};
 use super::plan::Extent;
-use super::unit::Unit;
+use super::unit::{Reason, Unit};
 use crate::ci::Pipeline;
 use crate::config::TargetSettings;
 use crate::model::Manifest;
@@ -29,12 +29,6 @@ pub struct LoadedTarget {
     pub running: Option<Vec<Arc<ManifestFile>>>,
     /// The running workloads that another target defined then.
     pub(super) moved_in: Vec<MovedDocument>,
-    /// An overlay that could not be built, and may change some of it. No error in it is then
-    /// certain.
-    pub changed_by: Option<PathBuf>,
-    /// Whether its releases, Applications and Kustomizations were followed, so that any which is
-    /// not played is a gap already.
-    pub is_followed: bool,
     /// The kind and name of each custom resource whose pods are accounted for.
     pub operated: Vec<(String, String)>,
     /// The files that are not in it, and that declare some of it.
@@ -62,8 +56,6 @@ impl LoadedTarget {
             cluster: Vec::new(),
             running: None,
             moved_in: Vec::new(),
-            changed_by: None,
-            is_followed: false,
             operated: Vec::new(),
             upstream: Vec::new(),
             summands: Vec::new(),
@@ -81,6 +73,19 @@ impl LoadedTarget {
             .iter()
             .find(|(_, files)| has_it(files))
             .map_or(&self.name, |(name, _)| name)
+    }
+
+    /// Whether it has parts of an overlay that could not be built and may change them.
+    pub fn may_be_changed_above(&self) -> bool {
+        self.units.iter().any(|unit| unit.changed_by().is_some())
+    }
+
+    /// Whether its releases, Applications and Kustomizations were followed, so that any which is
+    /// not played is a gap already.
+    pub fn is_followed(&self) -> bool {
+        self.units
+            .iter()
+            .any(|unit| matches!(unit.reason, Reason::Declared | Reason::Deployed(_)))
     }
 
     pub fn has_summand(&self, name: &str) -> bool {

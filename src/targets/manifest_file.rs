@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use super::classify::{self, DocumentClass};
 use crate::applier::Applier;
+use crate::doubt::Doubt;
 use crate::files::Files;
 use crate::gap::{Gap, GapCause, GapKind, TemplateForm};
 use crate::ids::serial_id;
@@ -39,6 +40,8 @@ pub struct ManifestFile {
     pub declared_by: Vec<Excerpt>,
     /// It is `None` unless a deploying tool was followed to it.
     pub applier: Option<Arc<Applier>>,
+    /// Each of its objects has this doubt.
+    pub doubt: Option<Doubt>,
 }
 
 impl ManifestFile {
@@ -76,6 +79,7 @@ impl ManifestFile {
             provenance: Some(Arc::clone(provenance)),
             declared_by: Vec::new(),
             applier: None,
+            doubt: None,
         }
     }
 
@@ -167,6 +171,7 @@ impl ManifestFile {
             provenance: None,
             declared_by: Vec::new(),
             applier: None,
+            doubt: None,
         }))
     }
 
@@ -215,6 +220,7 @@ impl ManifestFile {
         self.documents.iter().map(|document| Manifest {
             document,
             applier: self.applier.as_deref(),
+            doubt: self.doubt.as_ref(),
         })
     }
 

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::manifest_file::ManifestFile;
 use crate::applier::{Applier, ApplierName, DeployTool};
 use crate::config::OperatorKind;
+use crate::doubt::Doubt;
 use crate::model::{Header, live};
 use crate::problem::{Omissions, Remark};
 use crate::render::{Rendering, operators};
@@ -116,16 +117,13 @@ fn as_file(
     omissions: &mut Omissions,
 ) -> Arc<ManifestFile> {
     let name = ApplierName::object(header.kind, "", header.name);
-    let doubt = format!("This rests on what an operator is expected to make of the {name}");
     omissions.remarks.push(Remark::OperatorPods(name.clone()));
 
-    let applier = Applier {
-        doubt: Some(doubt),
-        ..Applier::new(DeployTool::Operator, name, None)
-    };
+    let applier = Applier::new(DeployTool::Operator, name.clone(), None);
     Arc::new(ManifestFile {
         declared_by: vec![resource],
         applier: Some(Arc::new(applier)),
+        doubt: Some(Doubt::Operator(name)),
         ..ManifestFile::rendered(rendering, omissions)
     })
 }

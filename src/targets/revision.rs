@@ -195,11 +195,6 @@ fn note_failure(unit: &Unit, problem: &Problem, failures: &mut Omissions) {
 fn assemble(plan: TargetPlan, request: &LoadRequest) -> Option<(LoadedTarget, Omissions)> {
     let mut target = LoadedTarget::new(plan.name.clone(), plan.key.clone(), plan.settings.clone());
     target.extent = plan.extent;
-    target.is_followed = plan.is_followed();
-    target.changed_by = plan
-        .units()
-        .find_map(|unit| unit.changed_by())
-        .map(Into::into);
     target.units = plan.units().cloned().collect();
     target.files = Vec::from_iter(plan.files.iter().map(|plain| Arc::clone(&plain.file)));
 

@@ -10,10 +10,8 @@ use super::key::{TargetKey, TargetName};
 use super::loaded::{LoadedInput, LoadedTarget};
 use super::manifest_file::{ManifestFile, ManifestFileId};
 use super::plan::Extent;
+use crate::doubt::Doubt;
 use crate::paths;
-
-/// The setting that is shown names at most this many paths.
-const MOST_SHOWN: usize = 4;
 
 struct Summand<'t> {
     target: &'t LoadedTarget,
@@ -59,7 +57,7 @@ pub(super) fn guess(input: &LoadedInput) -> Vec<LoadedTarget> {
         .targets
         .iter()
         .chain(&input.bystanders)
-        .filter(|target| target.extent != Extent::Whole && target.changed_by.is_none())
+        .filter(|target| target.extent != Extent::Whole && !target.may_be_changed_above())
         .collect();
     if targets.len() < 2 {
         return Vec::new();
@@ -163,16 +161,9 @@ fn sum(group: &[&Summand]) -> LoadedTarget {
         "these targets may share room, and are played together too"
     );
 
-    let mut shown = names[..names.len().min(MOST_SHOWN)].join(", ");
-    if names.len() > MOST_SHOWN {
-        shown += ", ...";
-    }
     let mut settings = members[0].settings.clone();
-    settings.guess = Some(format!(
-        "This takes {} targets to reach one cluster. To state that, write in rolllint.yaml: \
-         targets: [{{name: main, path: [{shown}]}}]. If they do not, give each a target of its \
-         own there",
-        names.len()
+    settings.doubt = Some(Doubt::GuessedSum(
+        names.into_iter().map(String::from).collect(),
     ));
 
     let joined = |files_of: fn(&LoadedTarget) -> &[Arc<ManifestFile>]| {

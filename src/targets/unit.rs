@@ -8,6 +8,7 @@ use super::manifest_file::{ManifestFile, Reached};
 use crate::applier::{Applier, ApplierName};
 use crate::config::TargetSettings;
 use crate::deploy::Deployer;
+use crate::doubt::Doubt;
 use crate::gap::{Gap, GapCause, GapKind};
 use crate::ids::serial_id;
 use crate::paths::{self, PathSet};
@@ -79,6 +80,8 @@ pub struct Inheritance {
     /// Whether it comes from a chart that may be installed with other values than it was rendered
     /// with.
     pub is_guessed: bool,
+    /// What a unit in doubt declares may be otherwise too.
+    pub doubt: Option<Doubt>,
     pub after: Vec<ApplierName>,
     pub awaited_by: Vec<ApplierName>,
 }
@@ -95,6 +98,8 @@ pub struct Declared {
 pub struct Deployment {
     pub declared: Arc<Declared>,
     pub applier: Arc<Applier>,
+    /// It is the unit's own, and not one that it inherits.
+    pub doubt: Option<Doubt>,
     pub handed_down: Inheritance,
     /// The declaration, and the objects that give it values.
     pub declared_by: Vec<Excerpt>,
@@ -218,6 +223,14 @@ impl Unit {
         }
     }
 
+    fn doubt(&self) -> Option<Doubt> {
+        match &self.reason {
+            Reason::Part { changed_by } => changed_by.clone().map(Doubt::UnbuiltOverlay),
+            Reason::Deployed(deployment) => deployment.handed_down.doubt.clone(),
+            Reason::Named | Reason::Found | Reason::Declared => None,
+        }
+    }
+
     /// The cluster that a deployed unit goes to, or that a declaration is in.
     pub fn cluster(&self) -> &ClusterName {
         match (&self.content, self.deployment()) {
@@ -325,6 +338,9 @@ impl Unit {
                 file.applier = Some(Arc::clone(&deployment.applier));
             }
         }
+        for file in &mut files {
+            file.doubt = self.doubt().or(file.doubt.take());
+        }
         rendered.files.extend(files.into_iter().map(Arc::new));
         rendered
     }
@@ -358,10 +374,10 @@ impl Deployment {
         let declared = &self.declared;
         let object = declared.excerpt().map(Excerpt::value);
 
-        if let Some(doubt) = &self.applier.doubt {
+        if let Some(doubt) = &self.doubt {
             omissions
                 .gaps
-                .push(declared.gap(None, GapCause::UnseenInput(doubt.clone())));
+                .push(declared.gap(None, GapCause::Doubt(doubt.clone())));
         }
         if object.get("spec").is_true("suspend") {
             let gap = declared.gap(declared.name(), GapCause::Suspended);
@@ -396,7 +412,7 @@ impl Deployment {
             .is_some_and(|object| object.value().written().contains("${"));
 
         self.is_self_contained
-            && self.applier.doubt.is_none()
+            && self.handed_down.doubt.is_none()
             && !has_placeholder
             && !self.handed_down.is_suspended
             && !self.handed_down.is_guessed

@@ -8,6 +8,7 @@ mod baselines;
 mod cases;
 mod deploys;
 mod docs;
+mod doubts;
 mod dumps;
 mod fetch;
 mod fixes;

@@ -10,6 +10,7 @@ use crate::applier::{Applier, DeployTool};
 use crate::deploy::declaration::{Declaration, DeployContext};
 use crate::deploy::deployable::{Deployable, DeployableContent, Deployed};
 use crate::deploy::origin::{self, Found, GitPath};
+use crate::doubt::{Doubt, UnseenInput};
 use crate::gap::{Absence, GapCause};
 use crate::render::helm::{CHART_FILE, Capabilities, Chart, SetValue, Values};
 use crate::render::kustomize::{self, Overlay};
@@ -80,7 +81,7 @@ impl Application<'_> {
         }
 
         let options = SourceOptions::new(source, &found.path, self.declaration.name(), files);
-        let mut applier = Applier {
+        let applier = Applier {
             waits: true,
             ..Applier::new(
                 DeployTool::ArgoCd,
@@ -88,10 +89,11 @@ impl Application<'_> {
                 self.namespace.clone(),
             )
         };
+        let mut doubt = None;
         let has_kustomization = kustomize::file_in(&found.path, files).is_some();
 
         let mut unit = if is_chart && !(has_kustomization && written.has("kustomize")) {
-            let chart = self.chart(&found, &options, &mut applier)?;
+            let chart = self.chart(&found, &options, &mut doubt)?;
             Deployable::rendered(chart, applier)
         } else if has_kustomization && !written.has("directory") {
             Deployable::rendered(
@@ -113,6 +115,7 @@ impl Application<'_> {
             )
         };
 
+        unit.doubt = doubt;
         unit.destination.clone_from(&self.destination);
         unit.fed_by = options.override_files().to_vec();
         unit.is_self_contained = is_by_path && !files::is_cached(&found.path);
@@ -154,7 +157,7 @@ impl Application<'_> {
         &self,
         found: &Found,
         options: &SourceOptions,
-        applier: &mut Applier,
+        doubt: &mut Option<Doubt>,
     ) -> Result<Chart, GapCause> {
         let mut capabilities =
             Capabilities::of(&(self.context.settings_of)(self.destination.as_deref()));
@@ -191,10 +194,8 @@ impl Application<'_> {
             match self.file(&name, found) {
                 Ok(path) => chart.values.push(Values::File(path)),
                 Err(_) if name.contains("://") => {
-                    applier.doubt = Some(format!(
-                        "{} takes values from {name}, which cannot be read here",
-                        applier.name
-                    ))
+                    let applier = self.declaration.applier_name();
+                    *doubt = Some(Doubt::UnseenInput(applier, UnseenInput::File(name)));
                 }
                 Err(_) if may_be_missing => {}
                 Err(reason) => return Err(reason),

@@ -9,6 +9,7 @@ use crate::applier::{Applier, DeployTool};
 use crate::deploy::declaration::{Declaration, DeployContext};
 use crate::deploy::deployable::{Deployable, Deployed};
 use crate::deploy::{catalog, origin};
+use crate::doubt::{Doubt, UnseenInput};
 use crate::files;
 use crate::gap::{Absence, GapCause};
 use crate::paths;
@@ -60,11 +61,11 @@ fn unit(
 
     let applier = Applier {
         waits: !spec.get("upgrade").is_true("disableWait"),
-        doubt: release.doubt.clone(),
         ..Applier::new(DeployTool::Helm, declaration.applier_name(), namespace)
     };
     Ok(Deployable {
         destination,
+        doubt: release.doubt.clone(),
         fed_by: release.fed_by.clone(),
         is_self_contained: is_by_path,
         ..Deployable::rendered(release, applier)
@@ -125,7 +126,7 @@ struct Release {
     chart: Chart,
     post_renderers: Vec<Customization>,
     fed_by: Vec<Excerpt>,
-    doubt: Option<String>,
+    doubt: Option<Doubt>,
 }
 
 impl Release {
@@ -225,12 +226,8 @@ impl Release {
                 )),
                 (None, Some(text)) => self.chart.values.extend(Values::of(text)),
                 (None, None) => {
-                    self.doubt = Some(format!(
-                        "{} takes values from the {} {}, which cannot be read here",
-                        declaration.applier_name(),
-                        reference.str("kind"),
-                        reference.str("name")
-                    ));
+                    let object = UnseenInput::Object(source::name_in(Some(reference)));
+                    self.doubt = Some(Doubt::UnseenInput(declaration.applier_name(), object));
                 }
             }
         }

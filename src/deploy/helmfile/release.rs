@@ -9,6 +9,7 @@ use crate::applier::{Applier, ApplierName, DeployTool};
 use crate::deploy::declaration::DeployContext;
 use crate::deploy::deployable::{Deployable, DeployableContent, Deployed, Unplayed};
 use crate::deploy::origin;
+use crate::doubt::{Doubt, UnseenInput};
 use crate::gap::{Absence, GapCause};
 use crate::paths;
 use crate::render::helm::{CHART_FILE, Capabilities, Chart, SetValue, Values};
@@ -243,7 +244,7 @@ impl<'r, 's> Release<'r, 's> {
         let name = self.text("name")?;
         let namespace = Some(self.text("namespace")?).filter(|name| !name.is_empty());
         self.data["Namespace"] = namespace.clone().unwrap_or_default().into();
-        let mut applier = self.applier(&name, namespace.clone())?;
+        let applier = self.applier(&name, namespace.clone())?;
         let destination = Some(self.text("kubeContext")?)
             .filter(|name| !name.is_empty() && environment.is_none());
 
@@ -269,13 +270,11 @@ impl<'r, 's> Release<'r, 's> {
                     ..Chart::default()
                 };
                 self.add_values(&mut chart)?;
-                applier.doubt = self.state.unseen.as_ref().map(|unseen| {
-                    format!(
-                        "{} also depends on {unseen}, which cannot be read here",
-                        applier.name
-                    )
-                });
-                Deployable::rendered(chart, applier)
+                let unseen = self.state.unseen.clone();
+                Deployable {
+                    doubt: unseen.map(|input| Doubt::UnseenInput(applier.name.clone(), input)),
+                    ..Deployable::rendered(chart, applier)
+                }
             }
         };
         unit.destination = destination;
@@ -415,7 +414,7 @@ impl<'r, 's> Release<'r, 's> {
             .into_iter()
             .find(is_changed_later)
             {
-                self.state.unseen = Some(format!("its {key}"));
+                self.state.unseen = Some(UnseenInput::Field(key));
             }
         }
 

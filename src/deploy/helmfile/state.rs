@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::functions;
+use crate::doubt::UnseenInput;
 use crate::gap::{Absence, GapCause};
 use crate::paths;
 use crate::render::RenderContext;
@@ -33,7 +34,7 @@ pub(super) struct State<'s> {
     pub from_parent: Vec<Excerpt>,
     pub read: Vec<PathBuf>,
     /// Something that gives values and could not be read.
-    pub unseen: Option<String>,
+    pub unseen: Option<UnseenInput>,
 }
 
 impl<'s> State<'s> {
@@ -113,7 +114,7 @@ impl<'s> State<'s> {
 
     pub fn note_secrets(&mut self, owner: &Excerpt) {
         if let Some(first) = owner.value().get("secrets").items().next() {
-            self.unseen = Some(format!("the encrypted {}", first.text()));
+            self.unseen = Some(UnseenInput::EncryptedFile(first.text().into()));
         }
     }
 
@@ -185,7 +186,7 @@ impl<'s> State<'s> {
 
             // A file of the repository that is missing is one that helmfile is told to do without.
             if sources.is_empty() && (name.starts_with('/') || name.contains("://")) {
-                self.unseen = Some(name);
+                self.unseen = Some(UnseenInput::File(name));
             }
             for source in sources {
                 let is_template =

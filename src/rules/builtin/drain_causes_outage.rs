@@ -2,7 +2,7 @@ use crate::config::Severity;
 use crate::finding::{Findings, RemedyHint};
 use crate::model::{Target, WorkloadKind};
 use crate::phrase::count;
-use crate::rules::explain::absence;
+use crate::rules::explain::{absence, doubt};
 use crate::sim::{Upgrade, Verdict};
 
 pub(super) fn check<'a>(_: &Target<'a>, upgrade: &Upgrade<'a>, findings: &mut Findings<'a>) {
@@ -44,6 +44,7 @@ pub(super) fn check<'a>(_: &Target<'a>, upgrade: &Upgrade<'a>, findings: &mut Fi
                 .add(severity, Some(meta), title)
                 .at(at, format!("as few as {} serve", count(fewest, "pod")))
                 .note(absence::reason(meta.name, absentee.error.as_ref()))
+                .note_if_any(upgrade.doubt.map(doubt::note))
                 .remedy(RemedyHint::Outage(workload))
                 .help(
                     "keep room for it on the nodes that are left, or loosen what ties it to the \

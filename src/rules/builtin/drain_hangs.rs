@@ -2,7 +2,7 @@ use crate::config::Severity;
 use crate::finding::{Finding, Findings, RemedyHint};
 use crate::model::{Target, Workload};
 use crate::phrase::list;
-use crate::rules::explain::absence;
+use crate::rules::explain::{absence, doubt};
 use crate::sim::{Ending, Hang, Upgrade, Verdict};
 
 pub(super) fn check<'a>(target: &Target<'a>, upgrade: &Upgrade<'a>, findings: &mut Findings<'a>) {
@@ -26,7 +26,9 @@ pub(super) fn check<'a>(target: &Target<'a>, upgrade: &Upgrade<'a>, findings: &m
         format!("The upgrade {verb} at {node}: a pod of {meta} cannot be evicted"),
     );
     explain(finding, hang, &upgrade.ending);
-    if upgrade.verdict != Verdict::Stuck {
+    if let Some(doubt) = upgrade.doubt {
+        finding.note(doubt::note(doubt));
+    } else if upgrade.verdict != Verdict::Stuck {
         finding.note("It depends on where the pods land, or on room that rolllint cannot see.");
     }
 

@@ -2,6 +2,7 @@
 
 pub mod absence;
 pub(super) mod amounts;
+pub mod doubt;
 pub mod events;
 pub(super) mod nodes;
 pub mod policy;

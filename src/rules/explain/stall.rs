@@ -222,7 +222,8 @@ fn explain_uncertainty<'a>(
             "It depends on what a VerticalPodAutoscaler recommends, within its minAllowed and \
              maxAllowed.",
         ),
-        Uncertainty::Input(doubt) => finding.note(format!("{doubt}.")),
+        Uncertainty::Doubt(doubt) => finding.note(super::doubt::note(doubt)),
+        Uncertainty::Race(sentence) => finding.note(format!("{sentence}.")),
         Uncertainty::NodeMayCome(sign) => finding.at(*sign, "nodes are made on demand").note(
             "It finishes only if another node comes, which takes time, and which rolllint cannot \
              see.",

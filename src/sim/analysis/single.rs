@@ -200,7 +200,7 @@ impl<'s, 'a> SingleRollout<'s, 'a> {
             const DOUBT: &str = "No pod can move, so the StatefulSet's status stays as it was, \
                                  and a wait for the rollout may pass";
             let uncertainty =
-                (!account.admits_one(start.sets.new.cost)).then_some(Uncertainty::Input(DOUBT));
+                (!account.admits_one(start.sets.new.cost)).then_some(Uncertainty::Race(DOUBT));
             return Outcome {
                 uncertainty,
                 ..Outcome::new(replicas, Trace::stalled_on(Blocker::Quota(shortages)))

@@ -15,10 +15,12 @@ use crate::readiness::{self, Supplies};
 use crate::sim::controller::Controller;
 use crate::sim::duration::RolloutDuration;
 use crate::sim::engine::Blocker;
+use crate::sim::grounds;
 use crate::sim::ids::{ByRevision, Revision};
 use crate::sim::outcome::{Outcome, Uncertainty};
 use crate::sim::steady_state::{SteadyState, WorkloadState};
 use crate::sim::verdict::RolloutResult;
+use crate::sim::verdict::Verdict;
 use crate::yaml::YamlNode;
 
 /// Gives one entry for each workload of the manifests, in order. One that is not judged has no
@@ -144,6 +146,7 @@ impl<'s, 'a> Draft<'s, 'a> {
                 .previous
                 .and_then(|previous| model::immutable_change(previous.meta, workload.meta)),
             unknown: unknown_value(state, own),
+            doubt: None,
             ledger: Arc::clone(&state.ledgers[own.namespace]),
             usage: IdVec::default(),
             peak_pods: None,
@@ -152,6 +155,7 @@ impl<'s, 'a> Draft<'s, 'a> {
         });
         if result.pod.is_none() || result.immutable_change.is_some() || result.unknown.is_some() {
             result.usage = quota_usage::at_rest(&result.ledger);
+            weigh_doubts(&mut result, own, state);
             return Some(Self {
                 result,
                 rollout: None,
@@ -199,7 +203,7 @@ impl<'s, 'a> Draft<'s, 'a> {
 
         if result.is_certain_stall() {
             result.outcome.uncertainty =
-                races::doubt(&mut rollout, &result.outcome).map(Uncertainty::Input);
+                races::doubt(&mut rollout, &result.outcome).map(Uncertainty::Race);
         }
         if matches!(result.trace.stall, Some(Blocker::Refused))
             && rollout.own.is_admitted(Revision::New)
@@ -208,11 +212,7 @@ impl<'s, 'a> Draft<'s, 'a> {
             result.pod = rollout.own.added_old_pod.clone();
         }
         live::weigh(&mut result, &rollout);
-        if result.is_certain_stall()
-            && let Some(doubt) = rollout.state.target.doubt_about(result.workload.meta)
-        {
-            result.outcome.uncertainty = Some(Uncertainty::Input(doubt));
-        }
+        weigh_doubts(&mut result, rollout.own, rollout.state);
 
         let measured = quota_usage::measure(&rollout, &result.outcome);
         result.usage = measured.usage;
@@ -228,6 +228,9 @@ impl<'s, 'a> Draft<'s, 'a> {
             return result;
         };
         result.cautions = cautions::find(&rollout, ByRevision { old, new }, result.replicas);
+        if result.is_held_by_pause() {
+            weigh_doubts(&mut result, rollout.own, rollout.state);
+        }
         if !result.workload.rolls() {
             return result;
         }
@@ -266,6 +269,21 @@ impl<'s, 'a> Draft<'s, 'a> {
         }
 
         result
+    }
+}
+
+fn weigh_doubts<'a>(
+    result: &mut RolloutResult<'a>,
+    own: &WorkloadState<'a>,
+    state: &SteadyState<'a>,
+) {
+    if result.verdict() < Verdict::Stuck {
+        return;
+    }
+
+    let grounds = grounds::of(result, own, state);
+    if let Some(doubt) = state.target.doubt_on(Some(result.workload.meta), grounds) {
+        result.put_in_doubt(doubt);
     }
 }
 

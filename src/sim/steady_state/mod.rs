@@ -17,6 +17,7 @@ use super::ids::WorkloadId;
 use super::quota::QuotaLedger;
 use super::scenario::Scenario;
 use crate::admission::Assumptions;
+use crate::doubt::Doubt;
 use crate::ids::{Id, IdVec};
 use crate::model::{self, ClusterObjects, NamespaceId, Presence, Target};
 use crate::yaml::YamlNode;
@@ -90,6 +91,15 @@ impl<'a> SteadyState<'a> {
             nodes,
             on_demand: model::on_demand_sign(&target.desired),
         }
+    }
+
+    /// The doubt of some workload that has pods, and of one in this namespace if there is any.
+    pub fn doubt_near(&self, namespace: &str) -> Option<&'a Doubt> {
+        let doubted = self.workloads.iter().filter(|state| {
+            state.workload.meta.doubt.is_some() && state.running_pods.max(state.final_pods) > 0
+        });
+        let nearest = doubted.min_by_key(|state| state.workload.meta.namespace != namespace)?;
+        nearest.workload.meta.doubt
     }
 
     pub fn is_change(&self) -> bool {

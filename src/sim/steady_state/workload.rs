@@ -71,6 +71,9 @@ impl<'a> Revisions<'a> {
         namespace: &'a Namespace<'a>,
         cluster: &'a ClusterObjects<'a>,
     ) -> Option<Arc<AdmittedPod<'a>>> {
+        if self.assumptions == Assumptions::NoPodsInDoubt && workload.meta.doubt.is_some() {
+            return None;
+        }
         admission::admit(&self.request(workload, namespace, cluster)).map(Arc::new)
     }
 

@@ -8,6 +8,7 @@ use super::ending::{Ending, WorstSeen};
 use super::plan::{Replacement, UpgradePlan};
 use super::setup::Setup;
 use crate::admission::Assumptions;
+use crate::doubt::Doubt;
 use crate::model::Effort;
 
 use crate::limits;
@@ -24,6 +25,8 @@ const SEARCHABLE_PODS: u32 = 100;
 
 pub struct Upgrade<'a> {
     pub verdict: Verdict,
+    /// It would be stuck, but that rests on this.
+    pub doubt: Option<&'a Doubt>,
     pub is_loss: bool,
     pub nodes: usize,
     /// Whether every placement was tried.
@@ -112,6 +115,29 @@ impl<'a> Runs<'a> {
             ..runs
         }
     }
+
+    fn verdict(&self, setup: &Setup) -> Verdict {
+        match (&self.failed, &self.finished) {
+            (None, _) => Verdict::Completes,
+            (Some(ending), None) if is_certain(setup, ending, self) => Verdict::Stuck,
+            _ => Verdict::AtRisk,
+        }
+    }
+}
+
+/// A hang rests on the workload that cannot be evicted and on its budgets. A loss rests on the first
+/// workload whose pods stay away.
+fn doubt_on_failure<'a>(state: &SteadyState<'a>, ending: &Ending<'a>) -> Option<&'a Doubt> {
+    match &ending.hang {
+        Some(hang) => {
+            let budgets = hang.budgets.iter().map(|status| status.budget.meta.yaml);
+            state.target.doubt_on(Some(hang.workload.meta), budgets)
+        }
+        None => {
+            let absentee = ending.absentees.first()?;
+            state.target.doubt_on(Some(absentee.workload.meta), [])
+        }
+    }
 }
 
 /// Gives `None` for a target with no nodes. `on_drained` follows the likely run, node by node.
@@ -129,12 +155,26 @@ pub fn play_upgrade<'a>(
     };
     let runs = Runs::of(&setup, plan, purpose, on_drained);
 
-    let verdict = match (&runs.failed, &runs.finished) {
-        (None, _) => Verdict::Completes,
-        (Some(ending), None) if is_certain(&setup, ending, &runs) => Verdict::Stuck,
-        _ => Verdict::AtRisk,
-    };
+    let mut verdict = runs.verdict(&setup);
     let ending = runs.failed.or(runs.finished)?;
+
+    let mut doubt = None;
+    if verdict == Verdict::Stuck {
+        doubt = doubt_on_failure(&state, &ending).or_else(|| {
+            let neighbour = state.doubt_near("")?;
+            let least = SteadyState::new(target, Scenario::NextRollout, Assumptions::NoPodsInDoubt);
+            let setup = Setup::new(&least, least.nodes.as_ref()?, replacements);
+
+            match Runs::of(&setup, plan, purpose, &|| {}).verdict(&setup) {
+                Verdict::Stuck => None,
+                _ => Some(neighbour),
+            }
+        });
+    }
+    if doubt.is_some() {
+        verdict = Verdict::AtRisk;
+    }
+
     let moved = state
         .workloads
         .iter()
@@ -142,6 +182,7 @@ pub fn play_upgrade<'a>(
 
     Some(Upgrade {
         verdict,
+        doubt,
         is_loss: plan.is_loss,
         nodes: replacements.len(),
         is_exhaustive: runs.is_exhaustive,
@@ -164,9 +205,6 @@ fn is_certain(setup: &Setup, ending: &Ending, runs: &Runs) -> bool {
                 .budgets
                 .iter()
                 .any(|status| status.drain == Drain::Blocked);
-        if state.target.doubt_about(own.workload.meta).is_some() || own.workload.is_assumed() {
-            return false;
-        }
         if is_always_blocked
             && own
                 .live_nodes

@@ -4,6 +4,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::doubt::Doubt;
 use crate::paths::{self, PathSet};
 use crate::problem::Omissions;
 use crate::render::kustomize::{self, Overlay};
@@ -114,7 +115,10 @@ impl Splitter<'_> {
 
         // What is wrong with the file is most likely why its overlay failed, which is reported.
         let source = files.read(path).ok()?;
-        ManifestFile::read(source, Reached::InFolder, files, &mut Omissions::default())
-            .map(Content::File)
+        let file = ManifestFile::read(source, Reached::InFolder, files, &mut Omissions::default())?;
+        Some(Content::File(Arc::new(ManifestFile {
+            doubt: changed_by.map(|overlay| Doubt::UnbuiltOverlay(overlay.to_owned())),
+            ..Arc::into_inner(file)?
+        })))
     }
 }

@@ -246,6 +246,7 @@ impl<'w> WorkList<'w> {
         self.waiting.push(Waiting {
             inherited: Inheritance {
                 is_suspended: inherited.is_suspended || declaration.spec().is_true("suspend"),
+                doubt: file.doubt.clone(),
                 ..inherited.clone()
             },
             deployer,
@@ -492,6 +493,7 @@ fn deployed_unit(deployable: Deployable, declared: &Arc<Declared>) -> Unit {
 
     let mut handed_down = declared.inherited.clone();
     handed_down.cluster = deployable.destination.or(handed_down.cluster);
+    handed_down.doubt = deployable.doubt.clone().or(handed_down.doubt);
     handed_down.after.extend_from_slice(&own.after);
     if own.waits {
         handed_down.awaited_by.push(own.name.clone());
@@ -506,6 +508,7 @@ fn deployed_unit(deployable: Deployable, declared: &Arc<Declared>) -> Unit {
             awaited_by: handed_down.awaited_by.clone(),
             ..own
         }),
+        doubt: deployable.doubt,
         handed_down,
         declared_by: Vec::from_iter(
             declared

@@ -95,7 +95,7 @@ impl Checkout {
             request.paths,
             &renderings,
             &entries,
-            targets.iter().any(|target| target.is_followed),
+            targets.iter().any(|target| target.is_followed()),
         );
 
         let mut checkout = Self {

@@ -1,0 +1,42 @@
+//! Why an object may be otherwise on the cluster than it is here.
+//!
+//! An object gets its doubt when it is read. `Target::doubt_on` is the one function that says
+//! whether a stall, a hang or a finding rests on one. Whatever does is no error, and its verdict is
+//! `at-risk`.
+
+use std::path::PathBuf;
+
+use crate::applier::ApplierName;
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Doubt {
+    /// It was rendered without something that its applier has.
+    UnseenInput(ApplierName, UnseenInput),
+    /// It is a part of this overlay, which could not be built and may change it.
+    UnbuiltOverlay(PathBuf),
+    /// It was rendered from a chart of the repository, which only may be the one that is meant.
+    LocalChart {
+        path: PathBuf,
+        /// The chart that was asked for, with its range.
+        stands_for: String,
+    },
+    /// The working tree stood for this tag or commit, which the clone lacks.
+    UnknownRevision(String),
+    /// It is what an operator is expected to make of this resource.
+    Operator(ApplierName),
+    /// A policy that was not evaluated may change its pods.
+    UnevaluatedMutation,
+    /// Nothing says that these targets reach one cluster.
+    GuessedSum(Vec<String>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum UnseenInput {
+    /// A ConfigMap or a Secret of values.
+    Object(ApplierName),
+    /// A values file at an address, or outside the repository.
+    File(String),
+    EncryptedFile(String),
+    /// A field that changes the manifests after helm, such as `jsonPatches`.
+    Field(&'static str),
+}

@@ -1,0 +1,76 @@
+//! What a doubt is, and how to lift it.
+
+use crate::doubt::{Doubt, UnseenInput};
+use crate::paths;
+
+/// The setting that is shown names at most this many paths.
+const MOST_SHOWN: usize = 4;
+
+/// The note on a finding that would be an error without the doubt.
+pub fn note(doubt: &Doubt) -> String {
+    format!("{}. {}.", cause(doubt), cure(doubt))
+}
+
+pub fn cause(doubt: &Doubt) -> String {
+    match doubt {
+        Doubt::UnseenInput(applier, input) => {
+            let need = match input {
+                UnseenInput::Object(object) => format!("takes values from the {object}"),
+                UnseenInput::File(name) => format!("takes values from {name}"),
+                UnseenInput::EncryptedFile(name) => {
+                    format!("takes values from the encrypted {name}")
+                }
+                UnseenInput::Field(name) => format!("also depends on its {name}"),
+            };
+            format!("{applier} {need}, which cannot be read here")
+        }
+        Doubt::UnbuiltOverlay(overlay) => format!(
+            "This was checked without {}, which could not be built and may change it",
+            paths::text(overlay)
+        ),
+        Doubt::LocalChart { path, stands_for } => format!(
+            "The local {} stood for {stands_for}, which may be another chart or a later version",
+            paths::text(path)
+        ),
+        Doubt::UnknownRevision(reference) => {
+            format!("The working tree stood for {reference}, which git does not have here")
+        }
+        Doubt::Operator(resource) => {
+            format!("This rests on what an operator is expected to make of the {resource}")
+        }
+        Doubt::UnevaluatedMutation => {
+            "A policy that was not evaluated may change these pods".into()
+        }
+        Doubt::GuessedSum(names) => {
+            format!("This takes {} targets to reach one cluster", names.len())
+        }
+    }
+}
+
+fn cure(doubt: &Doubt) -> String {
+    let cure = match doubt {
+        Doubt::UnseenInput(..) => {
+            "To be certain, render it with all its values, and pipe that to `rolllint check -`"
+        }
+        Doubt::UnbuiltOverlay(_) => {
+            "To be certain, run `rolllint fetch` if it needs the network, or else mend it"
+        }
+        Doubt::LocalChart { .. } => "To be certain, run `rolllint fetch`, or name an exact version",
+        Doubt::UnknownRevision(_) => "To be certain, run `git fetch --tags` or `rolllint fetch`",
+        Doubt::Operator(_) => "To be certain, give a dump of its pods with --cluster",
+        Doubt::UnevaluatedMutation => {
+            "To be certain, try a pod with `kubectl create --dry-run=server`"
+        }
+        Doubt::GuessedSum(names) => {
+            let mut shown = names[..names.len().min(MOST_SHOWN)].join(", ");
+            if names.len() > MOST_SHOWN {
+                shown += ", ...";
+            }
+            return format!(
+                "To state that, write in rolllint.yaml: targets: [{{name: main, path: [{shown}]}}]. \
+                 If they do not, give each a target of its own there"
+            );
+        }
+    };
+    cure.into()
+}
