@@ -5,7 +5,8 @@ use std::process::Command;
 use std::time::Duration;
 use std::{fmt, io};
 
-use super::remote::{GitReference, Remote, highest_in, without_credentials};
+use super::range::highest_in;
+use super::remote::{GitReference, Remote, without_credentials};
 use crate::files::Files;
 use crate::process::{self, ToolError};
 
@@ -165,7 +166,10 @@ impl Fetcher<'_> {
     fn git_tree(&self, url: &str, reference: &GitReference) -> Result<PathBuf, FetchError> {
         let name = match reference {
             GitReference::Named(name) => name.clone(),
-            GitReference::Range(range) => self.highest_tag(url, range)?,
+            GitReference::Range(range) => match self.highest_tag(url, range) {
+                Err(FetchError::NoTagInRange(_)) if range.ends_with(".x") => range.clone(),
+                tag => tag?,
+            },
         };
         if name.starts_with('-') {
             return Err(FetchError::BadRef(name));

@@ -1,6 +1,7 @@
 //! Charts and git sources that live elsewhere: where a copy is, and how to get one.
 
 mod fetch;
+pub mod range;
 mod remote;
 mod search;
 mod worktree;

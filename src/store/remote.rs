@@ -3,8 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use nodejs_semver::{Range, Version};
-
+use super::range;
 use crate::files::{self, CacheFolder};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,9 +51,7 @@ impl Remote {
     pub fn git(url: &str, reference: &str) -> Self {
         let reference = match reference {
             "" => GitReference::Named("HEAD".into()),
-            range if range.contains(['*', '^', '~', '<', '>', ' ']) => {
-                GitReference::Range(range.into())
-            }
+            text if is_range(text) => GitReference::Range(text.into()),
             name => GitReference::Named(name.into()),
         };
         Self::Git {
@@ -63,11 +60,18 @@ impl Remote {
         }
     }
 
+    pub fn git_range(url: &str, range: &str) -> Self {
+        Self::Git {
+            url: url.into(),
+            reference: GitReference::Range(range.into()),
+        }
+    }
+
     /// Whether fetching it again could give something newer.
     pub fn may_move(&self) -> bool {
         match self {
             Self::Chart { version, .. } => {
-                Version::parse(version).is_err() && !version.starts_with("sha256:")
+                !range::is_exact(version) && !version.starts_with("sha256:")
             }
             Self::Git {
                 reference: GitReference::Range(_),
@@ -79,7 +83,7 @@ impl Remote {
             } => {
                 let is_commit =
                     name.len() >= 40 && name.chars().all(|letter| letter.is_ascii_hexdigit());
-                !is_commit && Version::parse(name).is_err()
+                !is_commit && !range::is_exact(name)
             }
         }
     }
@@ -137,6 +141,14 @@ impl fmt::Display for Remote {
     }
 }
 
+/// Argo CD has one field for names and ranges. A branch may be called `1.x` too, so `fetch` tries
+/// that name if no tag is in the range.
+fn is_range(reference: &str) -> bool {
+    let has_range_syntax = reference.contains(['*', '^', '~', '<', '>', '=', ' ', ',', '|'])
+        || reference.ends_with(".x");
+    has_range_syntax && range::VersionRange::parse(reference).is_some()
+}
+
 pub(super) fn without_credentials(url: &str) -> String {
     let Some((scheme, rest)) = url.split_once("://") else {
         return url.into();
@@ -149,62 +161,9 @@ pub(super) fn without_credentials(url: &str) -> String {
     )
 }
 
-/// Of some things with versions, the one with the highest that a range allows. Helm's ranges are
-/// npm's, with commas too.
-pub(super) fn highest_in<T>(
-    range: &str,
-    candidates: impl IntoIterator<Item = (String, T)>,
-) -> Option<T> {
-    let parsed = Range::parse(if range.is_empty() {
-        "*".into()
-    } else {
-        range.replace(',', " ")
-    })
-    .ok();
-
-    let mut allowed = Vec::new();
-    for (written, candidate) in candidates {
-        let version = Version::parse(&written).ok();
-        let is_in_range = parsed
-            .as_ref()
-            .zip(version.as_ref())
-            .is_some_and(|(range, version)| range.satisfies(version));
-        if is_in_range || written == range {
-            allowed.push((version, candidate));
-        }
-    }
-
-    // Of equal ones, the first is to win.
-    allowed
-        .into_iter()
-        .rev()
-        .max_by(|one, other| one.0.cmp(&other.0))
-        .map(|(_, candidate)| candidate)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_range_takes_the_highest_version_in_it() {
-        let versions = ["1.2.0", "v1.10.0", "2.0.0", "2.1.0-rc.1"];
-
-        for (range, expected) in [
-            ("1.2.0", Some("1.2.0")),
-            ("1.x", Some("v1.10.0")),
-            (">=1.0.0, <1.5", Some("1.2.0")),
-            ("", Some("2.0.0")),
-            (">=1.0.0-alpha", Some("2.0.0")),
-            ("3.0.0", None),
-        ] {
-            assert_eq!(
-                highest_in(range, versions.map(|version| (version.into(), version))),
-                expected,
-                "{range}"
-            );
-        }
-    }
 
     #[test]
     fn a_password_in_an_address_is_not_shown() {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use super::remote::{Remote, highest_in};
+use super::range::{self, highest_in};
+use super::remote::{GitReference, Remote};
 use super::worktree::{LocalChart, Worktree};
 use crate::files::Files;
 use crate::yaml::Lookup;

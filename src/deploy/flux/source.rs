@@ -11,7 +11,7 @@ use crate::deploy::origin::{Found, GitPath};
 use crate::gap::GapCause;
 use crate::guesses::FLUX_BOOTSTRAP_NAME;
 use crate::paths;
-use crate::store::Remote;
+use crate::store::{Remote, range};
 use crate::yaml::{Excerpt, Lookup, YamlNode};
 
 pub fn has_its_inputs(declaration: &Declaration, catalog: &Catalog) -> bool {
@@ -72,14 +72,13 @@ pub(super) fn find(
     let is_git = reference.str("kind") == "GitRepository";
     let is_bootstrap = reference.str("name") == FLUX_BOOTSTRAP_NAME;
 
-    // These are in the order of their precedence.
-    let revision = ["commit", "name", "semver", "tag", "branch"]
-        .iter()
-        .find_map(|key| spec.get("ref").non_empty(key));
-    let remote = spec
-        .non_empty("url")
-        .filter(|_| is_git && !is_bootstrap)
-        .map(|url| Remote::git(url.text(), revision.map_or("master", YamlNode::text)));
+    let mut remote = None;
+    if let Some(url) = spec.non_empty("url")
+        && is_git
+        && !is_bootstrap
+    {
+        remote = Some(git_remote(url.text(), spec.get("ref")));
+    }
 
     // An artifact is often built from the repository itself, but only a path that is there can show
     // that.
@@ -94,6 +93,28 @@ pub(super) fn find(
         Ok(found) if !is_whole_artifact => Ok(found),
         Err(reason) if is_git => Err(reason),
         _ => Err(GapCause::Unfetchable(name_in(reference))),
+    }
+}
+
+/// The fields of `ref` are in the order of their precedence:
+/// <https://fluxcd.io/flux/components/source/gitrepositories/#reference>.
+fn git_remote(url: &str, reference: Option<YamlNode>) -> Remote {
+    let fields = ["commit", "name", "semver", "tag", "branch"].into_iter();
+    let mut given = fields.filter_map(|key| Some((key, reference.non_empty(key)?.text())));
+
+    match given.next() {
+        Some(("semver", range)) => Remote::git_range(url, range),
+        // Only a version is known for a tag by its looks.
+        Some(("tag", tag)) if !range::is_exact(tag) => {
+            Remote::git(url, &format!("refs/tags/{tag}"))
+        }
+        Some(("branch", branch))
+            if branch.starts_with(|letter: char| letter == 'v' || letter.is_ascii_digit()) =>
+        {
+            Remote::git(url, &format!("refs/heads/{branch}"))
+        }
+        Some((_, name)) => Remote::git(url, name),
+        None => Remote::git(url, "master"),
     }
 }
 
