@@ -5,6 +5,8 @@ use std::time::Duration;
 
 /// Bytes in one file, in standard input, or in one renderer's output.
 pub const FILE_BYTES: u64 = 256 << 20;
+/// Bytes in a file of another commit that is written out, unless it is YAML, JSON or a chart.
+pub const COMMITTED_FILE_BYTES: u64 = 16 << 20;
 /// Levels of lists and mappings, those reached through aliases included.
 pub const NESTING: usize = 2_000;
 /// Values that aliases may add to one document.

@@ -5,12 +5,12 @@
 //! `revision` renders those that are wanted. `docs/architecture.md` has an example.
 
 mod changed;
+mod checkout;
 mod classify;
 mod environments;
 mod find;
 mod follow;
 mod generated;
-mod git;
 mod graph;
 mod group;
 mod key;

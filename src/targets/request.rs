@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::key::TargetKey;
 use crate::config::{self, ConfigFile, Parsed, Pattern, TargetOptions, TargetSettings};
 use crate::files::Files;
 use crate::paths::{self, PathSet};
@@ -28,6 +29,8 @@ pub struct LoadRequest<'r> {
     pub files: &'r Files,
     /// If these are given, the targets that none of them belongs to are left out.
     pub changed: Option<&'r PathSet>,
+    /// The targets with these keys are left out.
+    pub passed_over: &'r [TargetKey],
 }
 
 impl<'r> LoadRequest<'r> {

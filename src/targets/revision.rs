@@ -116,7 +116,11 @@ impl Selection {
 
         let keys = plans.iter().map(|plan| plan.key.clone()).collect();
         let chosen = match narrowed_to {
-            None => Vec::from_iter(plans.into_iter().map(|plan| (plan, Role::Checked))),
+            None => plans
+                .into_iter()
+                .filter(|plan| !request.passed_over.contains(&plan.key))
+                .map(|plan| (plan, Role::Checked))
+                .collect(),
             Some(changed) => {
                 changed::narrow(&mut omissions, changed);
                 omissions

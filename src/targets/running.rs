@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::git::{Checkout, Git};
+use super::checkout::Checkout;
 use super::loaded::LoadedInput;
 use super::request::{LoadRequest, RunningRevision};
 use super::{pairing, revision};
@@ -11,12 +11,17 @@ use crate::gap::{EarlierFault, Gap, GapCause, GapKind};
 use crate::paths;
 use crate::problem::{Problem, ProblemKind};
 use crate::render::RenderContext;
-use crate::store::Worktree;
+use crate::store::{Git, Worktree};
 
 pub(super) fn attach(running: &RunningRevision, input: &mut LoadedInput, request: &LoadRequest) {
+    // A commit that touches no target has no use for an earlier revision.
+    if input.targets.is_empty() && request.changed.is_some() {
+        return;
+    }
+
     match running {
         RunningRevision::Path(path) => {
-            let earlier = load_path(path, request);
+            let earlier = load_path(path, input, request);
             pairing::pair(input, &earlier);
             input.omissions.problems.extend(earlier.omissions.problems);
         }
@@ -46,7 +51,7 @@ fn has_a_commit(request: &LoadRequest) -> bool {
     })
 }
 
-fn load_path(path: &Path, request: &LoadRequest) -> LoadedInput {
+fn load_path(path: &Path, today: &LoadedInput, request: &LoadRequest) -> LoadedInput {
     let checked = request
         .paths
         .first()
@@ -68,7 +73,13 @@ fn load_path(path: &Path, request: &LoadRequest) -> LoadedInput {
         _ if inside == Path::new(".") => path.to_owned(),
         _ => worktree.top.clone(),
     };
-    load_earlier(&[path.to_owned()], &mirror, &worktree.at(top), request)
+    load_earlier(
+        &[path.to_owned()],
+        &mirror,
+        &worktree.at(top),
+        today,
+        request,
+    )
 }
 
 fn attach_git_ref(
@@ -92,6 +103,7 @@ fn attach_git_ref(
         &paths,
         &mirror,
         &request.render.worktree.at(checkout.folder().to_owned()),
+        input,
         request,
     );
 
@@ -132,6 +144,10 @@ fn attach_git_ref(
             .file
             .strip_prefix(checkout.folder())
             .unwrap_or(&problem.file);
+        if !bears_on_the_check(&checkout.shown_path(inside), input, request) {
+            continue;
+        }
+
         let cause = problem
             .message
             .lines()
@@ -149,6 +165,20 @@ fn attach_git_ref(
         input.omissions.gaps.push(gap);
     }
     Ok(())
+}
+
+/// A commit is not told of a file that was broken before it, unless a target that it touches has that
+/// file.
+fn bears_on_the_check(file: &Path, input: &LoadedInput, request: &LoadRequest) -> bool {
+    let file = paths::absolute(file);
+    let files = input.targets.iter().flat_map(|target| &target.files);
+
+    request
+        .changed
+        .is_none_or(|changed| changed.contains(&file))
+        || files
+            .flat_map(|one| one.inputs())
+            .any(|own| paths::absolute(own) == file)
 }
 
 /// Two folders with the same layout.
@@ -176,6 +206,7 @@ fn load_earlier(
     paths: &[PathBuf],
     mirror: &Mirror,
     worktree: &Worktree,
+    today: &LoadedInput,
     request: &LoadRequest,
 ) -> LoadedInput {
     let mut config = request.config.clone();
@@ -191,6 +222,10 @@ fn load_earlier(
         }
     }
 
+    // Of the targets that there still are, only those that are checked today are needed.
+    let mut unchecked = today.keys.clone();
+    unchecked.retain(|key| today.targets.iter().all(|target| target.key != *key));
+
     let mut earlier = revision::load(&LoadRequest {
         paths,
         config: &config,
@@ -202,6 +237,11 @@ fn load_earlier(
             ..request.render
         },
         changed: None,
+        passed_over: if request.changed.is_some() {
+            &unchecked
+        } else {
+            &[]
+        },
         ..*request
     });
 

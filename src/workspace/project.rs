@@ -209,6 +209,7 @@ impl Workspace {
             files,
             render: self.render_context(files),
             changed,
+            passed_over: &[],
         }
     }
 }

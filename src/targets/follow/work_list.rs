@@ -38,9 +38,11 @@ pub(super) enum Haste<'h> {
 
 impl<'h> Haste<'h> {
     pub fn of(request: &LoadRequest<'h>) -> Self {
-        request
-            .narrowed_to()
-            .map_or(Self::None, Self::UntilReachedBy)
+        match request.narrowed_to() {
+            Some(changed) => Self::UntilReachedBy(changed),
+            None if request.passed_over.is_empty() => Self::None,
+            None => Self::Thorough,
+        }
     }
 }
 

@@ -55,6 +55,7 @@ fn targets(layout: &[(&str, &str)]) -> Vec<String> {
         running: None,
         files: &files,
         changed: None,
+        passed_over: &[],
         render: RenderContext {
             files: &files,
             time_limit: limits::TOOL_TIME,

@@ -1,4 +1,4 @@
-//! Asks git for the files of a commit.
+//! Asks git about the checked repository. No working tree, index, filter or hook is used.
 
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
@@ -9,7 +9,7 @@ use crate::process::{self, ToolError};
 
 const LINK_MODE: &str = "120000";
 
-pub(in crate::targets) enum GitError {
+pub enum GitError {
     StandardInput,
     NoRepository,
     UnknownRef { reference: String, is_shallow: bool },
@@ -73,14 +73,14 @@ fn unknown_ref(reference: &str, is_shallow: bool) -> String {
     }
 }
 
-pub(in crate::targets) struct Git<'g> {
+pub struct Git<'g> {
     pub repository: &'g Path,
     pub time_limit: Duration,
 }
 
 /// A file, a link or a submodule in a commit.
 #[derive(Debug, PartialEq, Eq)]
-pub(in crate::targets) struct TreeEntry {
+pub struct TreeEntry {
     /// It is relative to the top of the repository, and cannot lead out of it.
     pub path: PathBuf,
     pub id: String,
@@ -123,13 +123,16 @@ impl Git<'_> {
             .collect())
     }
 
+    /// The size of each blob, in order. It is `None` for one that a partial clone lacks.
+    pub(super) fn sizes(&self, entries: &[TreeEntry]) -> Result<Vec<Option<u64>>, GitError> {
+        let output = self.run(&["cat-file", "--batch-check=%(objectsize)"], ids(entries))?;
+        let lines = String::from_utf8_lossy(&output);
+        Ok(lines.lines().map(|line| line.parse().ok()).collect())
+    }
+
     /// Gives the content of each blob, in order.
-    pub fn contents(&self, entries: &[TreeEntry]) -> Result<Vec<Vec<u8>>, GitError> {
-        let ids: String = entries
-            .iter()
-            .flat_map(|entry| [entry.id.as_str(), "\n"])
-            .collect();
-        let output = self.run(&["cat-file", "--batch=%(objectsize)"], ids.into())?;
+    pub(super) fn contents(&self, entries: &[TreeEntry]) -> Result<Vec<Vec<u8>>, GitError> {
+        let output = self.run(&["cat-file", "--batch=%(objectsize)"], ids(entries))?;
 
         let mut rest = output.as_slice();
         let contents: Option<Vec<_>> = entries
@@ -137,6 +140,28 @@ impl Git<'_> {
             .map(|_| take_content(&mut rest).map(Vec::from))
             .collect();
         contents.ok_or(GitError::PartialClone)
+    }
+
+    /// The address of each remote. A linked worktree has those of its main one.
+    pub(super) fn remote_urls(&self) -> Vec<String> {
+        // A job's container often runs as another user than the checkout's. Settings are only read
+        // here, which is safe whoever wrote them.
+        let listing = self.text(&["-c", "safe.directory=*", "remote", "--verbose"]);
+        let listing = listing.unwrap_or_default();
+        let urls = listing
+            .lines()
+            .filter_map(|line| line.split_whitespace().nth(1));
+        urls.map(String::from).collect()
+    }
+
+    /// The whole name of each tag and branch, such as `refs/tags/v1`.
+    pub(super) fn references(&self) -> Vec<String> {
+        let listing = self.text(&["for-each-ref", "--format=%(refname)"]);
+        listing
+            .unwrap_or_default()
+            .lines()
+            .map(String::from)
+            .collect()
     }
 
     /// Those of some paths that git is told to ignore.
@@ -193,6 +218,11 @@ impl Git<'_> {
 
         process::run(command, input, self.time_limit).map_err(GitError::Tool)
     }
+}
+
+fn ids(entries: &[TreeEntry]) -> Vec<u8> {
+    let lines = entries.iter().flat_map(|entry| [entry.id.as_str(), "\n"]);
+    String::from_iter(lines).into()
 }
 
 /// For each blob, `cat-file --batch` prints a size, a line end, that many bytes, and a line end.

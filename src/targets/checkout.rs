@@ -1,23 +1,18 @@
-//! Writes as much of an earlier revision as is needed to a temporary folder.
+//! The running revision's files, written from git's objects to a temporary folder.
 
 use std::collections::BTreeSet;
 use std::io;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use super::needs::Needs;
-use super::repository::{Git, GitError, TreeEntry};
+use super::loaded::LoadedTarget;
+use super::manifest_file::ManifestFile;
+use super::request::LoadRequest;
 use crate::files::{Files, Scratch};
 use crate::gap::{EarlierFault, Gap, GapCause, GapKind};
-use crate::paths;
+use crate::paths::{self, PathSet};
 use crate::problem::Problem;
-use crate::render::Provenance;
-use crate::targets::loaded::LoadedTarget;
-use crate::targets::manifest_file::ManifestFile;
-use crate::targets::request::LoadRequest;
-
-/// Submodules within submodules are followed this deep.
-const DEEPEST_SUBMODULE: usize = 8;
+use crate::store::{self, Git, GitError};
 
 pub struct Checkout {
     pub repository: PathBuf,
@@ -26,14 +21,8 @@ pub struct Checkout {
     pub gaps: Vec<Gap>,
 }
 
-/// A file or a link to write, at a path that is relative to the top of the repository.
-struct Content {
-    entry: TreeEntry,
-    bytes: Vec<u8>,
-}
-
 impl Checkout {
-    /// `targets` are today's, which show what the earlier ones are likely to need.
+    /// `targets` are today's, which show what git does not track and must be borrowed.
     pub fn new(
         reference: &str,
         request: &LoadRequest,
@@ -80,116 +69,61 @@ impl Checkout {
             .flat_map(|target| target.files.iter().chain(&target.upstream))
             .map(Deref::deref)
             .collect();
-        let renderings: Vec<&dyn Provenance> = manifests
-            .iter()
-            .filter_map(|file| file.provenance.as_deref())
-            .collect();
 
         let git = Git {
             repository: &repository,
             time_limit: request.render.time_limit,
         };
-        let entries = git.entries(reference)?;
-        let needs = Needs::new(
-            &repository,
-            request.paths,
-            &renderings,
-            &entries,
-            targets.iter().any(|target| target.is_followed()),
-        );
-
         let mut checkout = Self {
             repository: repository.clone(),
             scratch: Scratch::new().map_err(GitError::Io)?,
             gaps: Vec::new(),
         };
-        let contents =
-            checkout.contents(Path::new(""), entries, &needs, request, DEEPEST_SUBMODULE)?;
+        let lacks = store::write_commit(&git, reference, &checkout.scratch, request.files)?;
+
+        // A partial clone may well lack the earlier program code, which matters to no target.
+        let inputs: PathSet = manifests.iter().flat_map(|file| file.inputs()).collect();
+        let checked: PathSet = request.paths.iter().collect();
+        let is_needed = |inside: &PathBuf| {
+            let path = repository.join(inside);
+            inputs.contains(&path) || (paths::is_yaml(&path) && checked.holds(&path))
+        };
+        if lacks.blobs.iter().any(is_needed) {
+            return Err(GitError::PartialClone);
+        }
+
+        for (submodule, cause) in lacks.submodules {
+            if inputs.has_any_within(&repository.join(&submodule)) {
+                checkout.add_gap(
+                    &submodule,
+                    EarlierFault::SubmoduleMissing(cause.to_string()),
+                );
+            }
+        }
         checkout
-            .fill(&contents, &manifests, &git, request.files)
+            .borrow_untracked(&manifests, &git, request.files)
             .map_err(GitError::Io)?;
         Ok(checkout)
     }
 
-    /// `entries` are those of the repository or submodule at `folder`.
-    fn contents(
+    fn borrow_untracked(
         &mut self,
-        folder: &Path,
-        mut entries: Vec<TreeEntry>,
-        needs: &Needs,
-        request: &LoadRequest,
-        levels: usize,
-    ) -> Result<Vec<Content>, GitError> {
-        for entry in &mut entries {
-            entry.path = folder.join(&entry.path);
-        }
-        let submodules: Vec<_> = entries.extract_if(.., |entry| entry.is_submodule).collect();
-        entries.retain(|entry| needs.include(entry));
-
-        let git = Git {
-            repository: &self.repository.join(folder),
-            time_limit: request.render.time_limit,
-        };
-        let bytes = git.contents(&entries)?;
-        let mut contents: Vec<_> = entries
-            .into_iter()
-            .zip(bytes)
-            .map(|(entry, bytes)| Content { entry, bytes })
-            .collect();
-
-        // One that is not checked out has nothing in today's targets either.
-        for submodule in submodules {
-            let repository = self.repository.join(&submodule.path);
-            if levels == 0
-                || !needs.reach(&submodule.path)
-                || !request.files.exists(&repository.join(".git"))
-            {
-                continue;
-            }
-
-            let inner = Git {
-                repository: &repository,
-                time_limit: request.render.time_limit,
-            }
-            .entries(&submodule.id);
-            match inner.and_then(|entries| {
-                self.contents(&submodule.path, entries, needs, request, levels - 1)
-            }) {
-                Ok(inner) => contents.extend(inner),
-                Err(cause) => self.add_gap(
-                    &submodule.path,
-                    EarlierFault::SubmoduleMissing(cause.to_string()),
-                ),
-            }
-        }
-
-        Ok(contents)
-    }
-
-    fn fill(
-        &mut self,
-        contents: &[Content],
         manifests: &[&ManifestFile],
         git: &Git,
         files: &Files,
     ) -> io::Result<()> {
-        for Content { entry, bytes } in contents.iter().filter(|content| !content.entry.is_link) {
-            self.scratch.write(&entry.path, bytes)?;
-        }
-
         let mut borrowed = self.untracked_dependencies(manifests, files);
         borrowed.extend(self.ignored_inputs(manifests, git, files));
-        for inside in borrowed {
-            self.scratch
-                .write(&inside, &files.read_bytes(&self.repository.join(&inside))?)?;
-        }
 
-        // Links come last, so that nothing is written through one. One that cannot be made is
-        // missed like any other file.
-        for Content { entry, bytes } in contents.iter().filter(|content| content.entry.is_link) {
-            _ = self
-                .scratch
-                .link(&entry.path, &String::from_utf8_lossy(bytes));
+        for inside in borrowed {
+            // The commit's links are there already, and nothing is to be written through one.
+            let mut above = inside.ancestors();
+            if above.any(|folder| files.is_link(&self.folder().join(folder))) {
+                continue;
+            }
+
+            let content = files.read_bytes(&self.repository.join(&inside))?;
+            self.scratch.write(&inside, &content)?;
         }
         Ok(())
     }
