@@ -17,6 +17,7 @@ pub enum Doubt {
     /// It was rendered from a chart of the repository, which only may be the one that is meant.
     LocalChart {
         path: PathBuf,
+        version: String,
         /// The chart that was asked for, with its range.
         stands_for: String,
     },

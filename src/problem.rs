@@ -106,6 +106,11 @@ pub enum Remark {
         overlay: PathBuf,
         far_file: PathBuf,
     },
+    /// The cache had this version of a chart or a repository that is named with a range.
+    StoodForRange {
+        remote: String,
+        version: String,
+    },
     OperatorPods(ApplierName),
     SnapshotAge {
         file: PathBuf,

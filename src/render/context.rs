@@ -1,11 +1,10 @@
 //! What every rendering may draw on.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use super::cache::RenderCache;
 use crate::files::Files;
-use crate::store::{Remote, Store, Worktree};
+use crate::store::{FoundCopy, Remote, Store, Worktree};
 
 #[derive(Clone, Copy)]
 pub struct RenderContext<'c> {
@@ -21,7 +20,7 @@ pub struct RenderContext<'c> {
 
 impl RenderContext<'_> {
     /// A copy of something that lives elsewhere.
-    pub fn find(&self, remote: &Remote) -> Option<PathBuf> {
+    pub fn find(&self, remote: &Remote) -> Option<FoundCopy> {
         self.store.find(remote, None, self.worktree, self.files)
     }
 }

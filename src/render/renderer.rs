@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::context::RenderContext;
 use super::provenance::Provenance;
 use crate::config::{TargetOptions, TargetSettings};
+use crate::doubt::Doubt;
 use crate::files::Files;
 use crate::gap::Gap;
 use crate::problem::{Problem, Remark};
@@ -62,6 +63,8 @@ pub struct Rendering {
     /// What had to be left out of it.
     pub gaps: Vec<Gap>,
     pub remarks: Vec<Remark>,
+    /// It is given if a chart in it only may be the right one.
+    pub doubt: Option<Doubt>,
 }
 
 impl Rendering {
@@ -72,6 +75,7 @@ impl Rendering {
             provenance: Arc::new(provenance),
             gaps: Vec::new(),
             remarks: Vec::new(),
+            doubt: None,
         }
     }
 }

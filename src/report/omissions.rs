@@ -47,6 +47,9 @@ pub(super) fn remark(remark: &Remark) -> String {
             paths::text(overlay),
             paths::text(far_file)
         ),
+        Remark::StoodForRange { remote, version } => {
+            format!("Version {version} stood for {remote}; `rolllint fetch` looks for a newer one.")
+        }
         Remark::OperatorPods(resource) => {
             format!("The pods of the {resource} were taken to be what its operator usually makes.")
         }

@@ -101,10 +101,9 @@ fn what(unit: &UnitOutline) -> String {
 
 /// A path in the cache would tell a reader nothing.
 fn place(unit: &UnitOutline) -> String {
-    match &unit.remote {
-        Some(remote) => remote.to_string(),
-        None => paths::text(&unit.path),
-    }
+    unit.copy_of
+        .clone()
+        .unwrap_or_else(|| paths::text(&unit.path))
 }
 
 fn why_left_out(why: &WhyLeftOut) -> String {

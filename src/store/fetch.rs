@@ -1,5 +1,6 @@
 //! Fills the cache, through the user's own helm and git. Nothing else in rolllint connects.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -12,6 +13,9 @@ use crate::process::{self, ToolError};
 
 /// This leaves out `ext`, with which an address in the repository could name a program to run.
 const GIT_PROTOCOLS: &str = "https:http:ssh:git:file";
+
+/// In the copy of a range of tags, this file holds the name of the tag that was fetched.
+pub(super) const TAG_FILE: &str = ".rolllint-tag";
 
 #[derive(Debug)]
 pub enum FetchError {
@@ -78,11 +82,20 @@ struct Fetcher<'f> {
 
 impl Fetcher<'_> {
     fn run(&self, program: &str, arguments: &[&str]) -> Result<String, FetchError> {
+        self.run_with_protocols(program, arguments, GIT_PROTOCOLS)
+    }
+
+    fn run_with_protocols(
+        &self,
+        program: &str,
+        arguments: &[&str],
+        protocols: &str,
+    ) -> Result<String, FetchError> {
         let mut command = Command::new(program);
         command
             .args(arguments)
             .current_dir(self.folder)
-            .env("GIT_ALLOW_PROTOCOL", GIT_PROTOCOLS);
+            .env("GIT_ALLOW_PROTOCOL", protocols);
 
         // A git hook sets these for the checked repository, which must stay as it is.
         for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
@@ -212,10 +225,67 @@ impl Fetcher<'_> {
         git(&["checkout", "--quiet", "--detach", commit])?;
 
         let tree = self.folder.join("tree");
-        self.files
-            .remove(&tree.join(".git"))
-            .map_err(FetchError::CacheUnwritable)?;
+        if self.files.is_file(&tree.join(".gitmodules")) {
+            self.add_submodules(url)?;
+        }
+
+        let remove_git = |folder: &Path| self.files.remove(&folder.join(".git"));
+        for submodule in self.submodule_folders()? {
+            remove_git(&tree.join(submodule)).map_err(FetchError::CacheUnwritable)?;
+        }
+        remove_git(&tree).map_err(FetchError::CacheUnwritable)?;
+
+        if let (GitReference::Range(_), Some(tag)) = (reference, name.strip_prefix("refs/tags/")) {
+            // The repository may have a link of that name, which must not be written through.
+            _ = self.files.remove(&tree.join(TAG_FILE));
+            let written = self.files.save(&tree.join(TAG_FILE), tag);
+            written.map_err(FetchError::CacheUnwritable)?;
+        }
         Ok(tree)
+    }
+
+    /// Argo CD checks out submodules unless it is told not to. Their addresses may be relative to
+    /// that of `origin`.
+    fn add_submodules(&self, url: &str) -> Result<(), FetchError> {
+        self.run("git", &["-C", "tree", "remote", "add", "--", "origin", url])?;
+
+        // A stranger's repository must not have one of the user's own copied into the cache.
+        let is_local = !url.contains(':') || url.starts_with("file:");
+        let protocols = if is_local {
+            GIT_PROTOCOLS
+        } else {
+            GIT_PROTOCOLS.trim_end_matches(":file")
+        };
+        let update = [
+            "-C",
+            "tree",
+            "-c",
+            "core.hooksPath=/dev/null",
+            "submodule",
+            "--quiet",
+            "update",
+            "--init",
+            "--recursive",
+            "--checkout",
+        ];
+        self.run_with_protocols("git", &update, protocols).map(drop)
+    }
+
+    fn submodule_folders(&self) -> Result<Vec<PathBuf>, FetchError> {
+        let listing = self.run(
+            "git",
+            &["-C", "tree", "ls-files", "-z", "--recurse-submodules"],
+        )?;
+        let tree = self.folder.join("tree");
+
+        let files = listing.split_terminator('\0').map(Path::new);
+        let folders: BTreeSet<_> = files.flat_map(|file| file.ancestors().skip(1)).collect();
+        Ok(folders
+            .into_iter()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .filter(|folder| self.files.is_file(&tree.join(folder).join(".git")))
+            .map(Path::to_owned)
+            .collect())
     }
 
     fn highest_tag(&self, url: &str, range: &str) -> Result<String, FetchError> {

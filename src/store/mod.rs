@@ -5,12 +5,14 @@ mod fetch;
 mod git;
 pub mod range;
 mod remote;
+mod repository;
 mod search;
 mod worktree;
 
 pub use commit::write_commit;
 pub use fetch::fetch;
 pub use git::{Git, GitError};
-pub use remote::Remote;
-pub use search::{Store, chart_version};
+pub use remote::{GitReference, Remote};
+pub use repository::OwnRevision;
+pub use search::{FoundCopy, Store, chart_version};
 pub use worktree::Worktree;

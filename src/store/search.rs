@@ -3,17 +3,26 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use super::fetch::TAG_FILE;
 use super::range::{self, highest_in};
 use super::remote::{GitReference, Remote};
 use super::worktree::{LocalChart, Worktree};
+use crate::doubt::Doubt;
 use crate::files::Files;
+use crate::problem::Remark;
 use crate::yaml::Lookup;
 use crate::{guesses, paths};
 
 /// Charts are looked for this many folders down.
 const DEEPEST_CHART: usize = 10;
+
+pub struct FoundCopy {
+    pub path: PathBuf,
+    /// It is given if this only may be a copy.
+    pub doubt: Option<Doubt>,
+}
 
 #[derive(Default)]
 pub struct Store {
@@ -32,56 +41,129 @@ impl Store {
     }
 
     /// `asker` is the chart that depends on it, which often has the same name.
+    ///
+    /// A local chart with the exact name and version counts as that chart. For a range, only the
+    /// chart's own repository knows the answer, so what was fetched from there comes first.
     pub fn find(
         &self,
         remote: &Remote,
         asker: Option<&Path>,
         worktree: &Worktree,
         files: &Files,
-    ) -> Option<PathBuf> {
-        if let Remote::Chart { name, version, .. } = remote {
-            let named = self.charts.get_or_init(|| {
-                self.chart_folders
-                    .iter()
-                    .flat_map(|folder| charts_below(folder, files))
-                    .collect()
-            });
+    ) -> Option<FoundCopy> {
+        let certain = |path| FoundCopy { path, doubt: None };
+        let Remote::Chart { name, version, .. } = remote else {
+            return self.in_cache(remote, files).map(certain);
+        };
 
-            for charts in [own_charts(worktree, files), named] {
-                let is_asker = |chart: &LocalChart| {
-                    asker.is_some_and(|asker| paths::is_within(asker, &chart.path))
-                };
-                let namesakes = charts
-                    .iter()
-                    .filter(|chart| chart.name == *name && !is_asker(chart));
-                if let Some(path) = highest_in(
-                    version,
-                    namesakes.map(|chart| (chart.version.clone(), &chart.path)),
-                ) {
-                    return Some(path.clone());
-                }
-            }
+        let local = || self.local_chart(name, version, asker, worktree, files);
+        if range::is_exact(version) {
+            return local()
+                .or_else(|| self.in_cache(remote, files))
+                .map(certain);
         }
 
+        self.in_cache(remote, files).map(certain).or_else(|| {
+            let path = local()?;
+            let doubt = Doubt::LocalChart {
+                path: path.clone(),
+                version: chart_version(&path, files).unwrap_or_default(),
+                stands_for: remote.to_string(),
+            };
+            Some(FoundCopy {
+                path,
+                doubt: Some(doubt),
+            })
+        })
+    }
+
+    fn local_chart(
+        &self,
+        name: &str,
+        version: &str,
+        asker: Option<&Path>,
+        worktree: &Worktree,
+        files: &Files,
+    ) -> Option<PathBuf> {
+        let named = self.charts.get_or_init(|| {
+            let folders = self.chart_folders.iter();
+            folders
+                .flat_map(|folder| charts_below(folder, files))
+                .collect()
+        });
+        let is_asker =
+            |chart: &LocalChart| asker.is_some_and(|asker| paths::is_within(asker, &chart.path));
+
+        [own_charts(worktree, files), named]
+            .iter()
+            .find_map(|charts| {
+                let namesakes = charts
+                    .iter()
+                    .filter(|chart| chart.name == name && !is_asker(chart));
+                highest_in(
+                    version,
+                    namesakes.map(|chart| (chart.version.clone(), chart.path.clone())),
+                )
+            })
+    }
+
+    fn in_cache(&self, remote: &Remote, files: &Files) -> Option<PathBuf> {
         let path = remote.cache_path().filter(|path| files.is_folder(path));
-        self.asked
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(remote.clone(), path.is_some());
+        self.asked().insert(remote.clone(), path.is_some());
         path
     }
 
-    /// What a path in the cache is a part of.
-    pub fn remote_at(&self, path: &Path) -> Option<Remote> {
-        let asked = self.asked.lock().unwrap_or_else(PoisonError::into_inner);
-        let holds_it =
-            |remote: &&Remote| remote.cache_path().is_some_and(|top| path.starts_with(top));
-        asked.keys().find(holds_it).cloned()
+    fn asked(&self) -> MutexGuard<'_, BTreeMap<Remote, bool>> {
+        self.asked.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The version that the cache gave for each range. It is the newest as of the last `fetch`.
+    pub fn remarks(&self, files: &Files) -> Vec<Remark> {
+        let mut remarks = Vec::new();
+
+        for (remote, _) in self.asked().iter().filter(|(_, is_there)| **is_there) {
+            let Some(path) = remote.cache_path() else {
+                continue;
+            };
+            let version = match remote {
+                Remote::Chart { .. } if remote.may_move() => chart_version(&path, files),
+                Remote::Git {
+                    reference: GitReference::Range(_),
+                    ..
+                } => files
+                    .read(&path.join(TAG_FILE))
+                    .ok()
+                    .map(|tag| tag.text.clone()),
+                _ => None,
+            };
+
+            remarks.extend(version.map(|version| Remark::StoodForRange {
+                remote: remote.to_string(),
+                version,
+            }));
+        }
+        remarks
+    }
+
+    /// Says what a path outside the user's files is a copy of, as in `deploy at v1.4.0`.
+    pub fn describe(&self, path: &Path, worktree: &Worktree) -> Option<String> {
+        if let Some((pin, inside)) = worktree.repository.pin_at(path) {
+            return Some(format!("{} at {pin}", paths::text(&inside)));
+        }
+
+        self.asked().keys().find_map(|remote| {
+            let inside = paths::relative_to(path, &remote.cache_path()?)?;
+            if inside == Path::new(".") {
+                Some(remote.to_string())
+            } else {
+                Some(format!("{} of {remote}", paths::text(&inside)))
+            }
+        })
     }
 
     /// Takes the record of what was looked for in the cache, and whether it was there.
     pub fn take_asked(&self) -> BTreeMap<Remote, bool> {
-        std::mem::take(&mut self.asked.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut self.asked())
     }
 }
 

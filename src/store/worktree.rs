@@ -1,8 +1,10 @@
 //! The repository that is being checked, at one revision.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use super::remote::GitReference;
+use super::repository::{OwnRevision, Repository};
 use crate::files::Files;
 use crate::paths;
 
@@ -10,8 +12,8 @@ pub struct Worktree {
     /// It is relative if the checked paths are, so that reports do not show where the repository
     /// happens to be.
     pub top: PathBuf,
-    /// The last part of each remote's address. There are none for a clone of a folder.
-    names: Vec<String>,
+    /// It is shared by all revisions.
+    pub(super) repository: Arc<Repository>,
     pub(super) charts: OnceLock<Vec<LocalChart>>,
 }
 
@@ -35,7 +37,7 @@ impl Worktree {
         };
 
         Self {
-            names: remote_names(&top, files),
+            repository: Arc::new(Repository::at(&top, steps_up.is_some())),
             top,
             charts: OnceLock::new(),
         }
@@ -45,7 +47,7 @@ impl Worktree {
     pub fn at(&self, top: PathBuf) -> Self {
         Self {
             top,
-            names: self.names.clone(),
+            repository: Arc::clone(&self.repository),
             charts: OnceLock::new(),
         }
     }
@@ -57,14 +59,13 @@ impl Worktree {
             .is_some_and(|(path, top)| path.starts_with(top))
     }
 
-    /// Whether an address is this repository's, if git knows. Forks and mirrors keep the name, so
-    /// only that is compared.
-    pub fn is_at(&self, url: &str) -> Option<bool> {
-        if self.names.is_empty() {
-            None
-        } else {
-            Some(self.names.contains(&name_in(url)))
-        }
+    /// Whether an address is this repository's. It is `None` if git knows no remote.
+    pub fn is_at(&self, url: &str, files: &Files) -> Option<bool> {
+        self.repository.is_at(url, files)
+    }
+
+    pub fn revision(&self, reference: &GitReference, files: &Files) -> OwnRevision {
+        self.repository.revision(reference, files)
     }
 
     /// The folder that a deploying tool's path starts from. That is the top, unless only a folder
@@ -83,35 +84,6 @@ impl Worktree {
             self.holds(&whole, files)
         })
     }
-}
-
-fn remote_names(top: &Path, files: &Files) -> Vec<String> {
-    let Ok(config) = files.read(&top.join(".git/config")) else {
-        return Vec::new();
-    };
-
-    let mut is_remote = false;
-    let mut names = Vec::new();
-    for line in config.text.lines().map(str::trim) {
-        if line.starts_with('[') {
-            is_remote = line.starts_with("[remote ");
-        } else if is_remote
-            && let Some(url) = line.strip_prefix("url = ")
-            && url.contains(':')
-            && !url.starts_with("file:")
-        {
-            names.push(name_in(url));
-        }
-    }
-    names
-}
-
-fn name_in(url: &str) -> String {
-    let path = url.trim_end_matches('/').trim_end_matches(".git");
-    path.rsplit(['/', ':'])
-        .next()
-        .unwrap_or(path)
-        .to_lowercase()
 }
 
 pub(super) struct LocalChart {

@@ -20,6 +20,13 @@ use crate::yaml::Lookup;
 pub fn load(request: &LoadRequest) -> LoadedInput {
     let mut input = revision::load(request);
 
+    if request.changed.is_none() {
+        input
+            .omissions
+            .remarks
+            .extend(request.render.store.remarks(request.files));
+    }
+
     let mut clusters: BTreeMap<Vec<PathBuf>, Vec<Arc<ManifestFile>>> = BTreeMap::new();
     for target in input.targets.iter_mut().chain(&mut input.bystanders) {
         let paths = target.settings.cluster.clone();

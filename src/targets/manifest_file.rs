@@ -48,7 +48,17 @@ impl ManifestFile {
     pub(super) fn rendered(rendering: Rendering, omissions: &mut Omissions) -> Self {
         omissions.gaps.extend(rendering.gaps);
         omissions.remarks.extend(rendering.remarks);
-        Self::parsed(rendering.manifests, &rendering.provenance, omissions)
+        if let Some(doubt) = &rendering.doubt {
+            let cause = GapCause::Doubt(doubt.clone());
+            omissions
+                .gaps
+                .push(Gap::new(GapKind::Release, &rendering.manifests.path, cause));
+        }
+
+        Self {
+            doubt: rendering.doubt,
+            ..Self::parsed(rendering.manifests, &rendering.provenance, omissions)
+        }
     }
 
     pub(super) fn parsed(

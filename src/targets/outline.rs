@@ -13,7 +13,7 @@ use crate::applier::ApplierName;
 use crate::paths;
 use crate::problem::Omissions;
 use crate::render::{RenderContext, RendererKind};
-use crate::store::{self, Remote};
+use crate::store;
 
 pub struct Outline {
     /// Each target's name, with its units.
@@ -28,7 +28,7 @@ pub struct UnitOutline {
     pub path: PathBuf,
     pub why: Why,
     /// What `path` is a copy of, if it is not in the repository.
-    pub remote: Option<Remote>,
+    pub copy_of: Option<String>,
     /// The version of a chart.
     pub version: Option<String>,
     /// What it declares or deploys in the same target.
@@ -214,7 +214,7 @@ fn outline(unit: &Unit, context: RenderContext) -> UnitOutline {
     }
     UnitOutline {
         kind,
-        remote: context.store.remote_at(&path),
+        copy_of: context.store.describe(&path, context.worktree),
         version,
         path,
         why,

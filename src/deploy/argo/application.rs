@@ -74,7 +74,7 @@ impl Application<'_> {
         };
         let is_chart = !is_by_path || files.is_file(&found.path.join(CHART_FILE));
         if is_chart || written.has("plugin") {
-            deployed.claims.push(found.path.clone());
+            deployed.claims.push(found.claim());
         }
         if written.has("plugin") {
             return Err(GapCause::Plugin);
@@ -89,7 +89,7 @@ impl Application<'_> {
                 self.namespace.clone(),
             )
         };
-        let mut doubt = None;
+        let mut doubt = found.doubt.clone();
         let has_kustomization = kustomize::file_in(&found.path, files).is_some();
 
         let mut unit = if is_chart && !(has_kustomization && written.has("kustomize")) {
@@ -145,11 +145,7 @@ impl Application<'_> {
             name if url.contains("://") => Remote::chart(url, name, version),
             name => Remote::chart(&format!("oci://{url}"), name, version),
         };
-        let path = origin::find_chart(&remote, deployed, self.context.render)?;
-        Ok(Found {
-            root: path.clone(),
-            path,
-        })
+        origin::find_chart(&remote, deployed, self.context.render)
     }
 
     /// Parameters win over inline values, and those over values files.
@@ -191,7 +187,7 @@ impl Application<'_> {
             .iter()
             .map(|name| self.with_environment(name.value().text()))
         {
-            match self.file(&name, found) {
+            match self.file(&name, found, doubt) {
                 Ok(path) => chart.values.push(Values::File(path)),
                 Err(_) if name.contains("://") => {
                     let applier = self.declaration.applier_name();
@@ -228,7 +224,7 @@ impl Application<'_> {
                 .context
                 .render
                 .files
-                .read(&self.file(parameter.value().str("path"), found)?)
+                .read(&self.file(parameter.value().str("path"), found, doubt)?)
                 .map_err(|problem| problem.as_gap_cause())?;
             chart.set.push(SetValue::as_given(
                 "--set-literal",
@@ -240,7 +236,12 @@ impl Application<'_> {
 
     /// A path starts at the chart, or with `/` at the top of its repository, or with `$name` at the
     /// top of another source.
-    fn file(&self, name: &str, chart: &Found) -> Result<PathBuf, GapCause> {
+    fn file(
+        &self,
+        name: &str,
+        chart: &Found,
+        doubt: &mut Option<Doubt>,
+    ) -> Result<PathBuf, GapCause> {
         if let Some((lender, inside)) = name.strip_prefix('$').and_then(|rest| rest.split_once('/'))
         {
             let source = self
@@ -248,7 +249,9 @@ impl Application<'_> {
                 .iter()
                 .find(|source| source.value().str("ref") == lender)
                 .ok_or(GapCause::NoSuchRef(lender.into()))?;
-            return Ok(self.find(source.value(), inside)?.path);
+            let lent = self.find(source.value(), inside)?;
+            *doubt = doubt.take().or(lent.doubt);
+            return Ok(lent.path);
         }
 
         let path = match name.strip_prefix('/') {

@@ -80,6 +80,7 @@ fn unit(declaration: &Declaration, found: &Found, context: DeployContext) -> Dep
             }
         }
     };
+    unit.doubt.clone_from(&found.doubt);
     unit.destination = source::destination(declaration);
     unit.is_self_contained = !files::is_cached(&found.path) && !spec.has("decryption");
     unit
@@ -116,7 +117,12 @@ fn customization(
 
 /// What Flux lists for a folder with no kustomization: each manifest below it, and each folder that
 /// has one.
-fn resources(Found { root, path: folder }: &Found, context: RenderContext) -> Vec<PathBuf> {
+fn resources(
+    Found {
+        root, path: folder, ..
+    }: &Found,
+    context: RenderContext,
+) -> Vec<PathBuf> {
     let files = context.files;
     let mut ignored = GitignoreBuilder::new("");
     for line in files

@@ -158,28 +158,25 @@ impl Release {
                     .replace('_', "+");
                 let remote =
                     Remote::oci_chart(spec.str("url"), version.trim_start_matches("latest"));
-                self.chart.path = origin::find_chart(&remote, deployed, context.render)?;
+                self.take_chart(origin::find_chart(&remote, deployed, context.render)?);
                 return Ok(false);
             }
         }
 
         let reference = spec.get("sourceRef");
         let is_by_path = reference.str("kind") != "HelmRepository";
-        let values_root = if is_by_path {
+        let found = if is_by_path {
             let found = source::find(reference, spec.str("chart"), declaration, context)?;
-            deployed.claims.push(found.path.clone());
-            self.chart.path = found.path;
-            found.root
+            deployed.claims.push(found.claim());
+            found
         } else {
             let url = source::referred(reference, declaration, context)
                 .map_or("", |object| object.value().get("spec").str("url"));
-            self.chart.path = origin::find_chart(
-                &Remote::chart(url, spec.str("chart"), spec.str("version")),
-                deployed,
-                context.render,
-            )?;
-            self.chart.path.clone()
+            let remote = Remote::chart(url, spec.str("chart"), spec.str("version"));
+            origin::find_chart(&remote, deployed, context.render)?
         };
+        let values_root = found.root.clone();
+        self.take_chart(found);
 
         for name in spec
             .get("valuesFiles")
@@ -194,6 +191,11 @@ impl Release {
             }
         }
         Ok(is_by_path && !files::is_cached(&self.chart.path))
+    }
+
+    fn take_chart(&mut self, found: origin::Found) {
+        self.chart.path = found.path;
+        self.doubt = found.doubt;
     }
 
     /// Inline values win over those from other objects, and a `targetPath` wins over both.

@@ -253,13 +253,13 @@ impl<'r, 's> Release<'r, 's> {
                 self.manifests(folder, applier)
             }
             _ => {
-                let path = match &local {
-                    Some(path) => path.clone(),
-                    None => origin::find_chart(
-                        &self.remote(&chart_name)?,
-                        deployed,
-                        self.context.render,
-                    )?,
+                let (path, doubt) = match &local {
+                    Some(path) => (path.clone(), None),
+                    None => {
+                        let remote = self.remote(&chart_name)?;
+                        let found = origin::find_chart(&remote, deployed, self.context.render)?;
+                        (found.path, found.doubt)
+                    }
                 };
                 let mut chart = Chart {
                     path,
@@ -267,12 +267,15 @@ impl<'r, 's> Release<'r, 's> {
                     namespace,
                     capabilities: Capabilities::of(&(self.context.settings_of)(environment)),
                     declared_in: Some(self.file.to_owned()),
+                    builds_dependencies: true,
                     ..Chart::default()
                 };
                 self.add_values(&mut chart)?;
                 let unseen = self.state.unseen.clone();
                 Deployable {
-                    doubt: unseen.map(|input| Doubt::UnseenInput(applier.name.clone(), input)),
+                    doubt: unseen
+                        .map(|input| Doubt::UnseenInput(applier.name.clone(), input))
+                        .or(doubt),
                     ..Deployable::rendered(chart, applier)
                 }
             }

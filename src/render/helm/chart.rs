@@ -101,12 +101,13 @@ impl Renderer for Chart {
             return Err(Problem::new(missing, "no such values file"));
         }
 
-        let chart = ChartTree::read(&self.path, context)?;
+        let chart = ChartTree::read(&self.path, self.builds_dependencies, context)?;
         if !chart.missing().is_empty() {
             let missing = chart.missing().into_iter().map(ToString::to_string);
             return Err(Problem::needs_network(&home, missing.collect()));
         }
 
+        let doubt = chart.doubt();
         let command = TemplateCommand {
             chart,
             release: self.release_name(context.files),
@@ -139,10 +140,11 @@ impl Renderer for Chart {
             None => Origin::RenderedWithoutNamespace,
         };
         let manifests = Source::new(&home, output.to_string(), origin);
-        Ok(Rendering::new(
-            manifests,
-            ChartProvenance::new(command, self.clone(), home, context),
-        ))
+        let provenance = ChartProvenance::new(command, self.clone(), home, context);
+        Ok(Rendering {
+            doubt,
+            ..Rendering::new(manifests, provenance)
+        })
     }
 
     fn inputs(&self, context: RenderContext) -> Vec<PathBuf> {
@@ -150,7 +152,7 @@ impl Renderer for Chart {
         inputs.extend(self.values.iter().filter_map(Values::path).cloned());
 
         // Rendering the chart reports why its dependencies cannot be read.
-        if let Ok(tree) = ChartTree::read(&self.path, context) {
+        if let Ok(tree) = ChartTree::read(&self.path, self.builds_dependencies, context) {
             inputs.extend(tree.inputs());
         }
         inputs

@@ -1,8 +1,10 @@
 //! The charts that a chart depends on.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::files::Files;
+use crate::paths;
+use crate::store::{self, range};
 use crate::yaml::Lookup;
 
 pub const CHART_FILE: &str = "Chart.yaml";
@@ -12,6 +14,24 @@ pub(super) struct Dependency {
     pub name: String,
     pub version: String,
     pub repository: String,
+}
+
+impl Dependency {
+    /// The folder of a `file://` dependency, if there is a chart in it.
+    pub fn folder(&self, dependent: &Path, files: &Files) -> Option<PathBuf> {
+        let folder = paths::join(dependent, self.repository.strip_prefix("file://")?);
+        if files.is_file(&folder.join(CHART_FILE)) {
+            Some(folder)
+        } else {
+            None
+        }
+    }
+
+    pub fn is_met_by(&self, chart: &Path, files: &Files) -> bool {
+        self.version.is_empty()
+            || store::chart_version(chart, files)
+                .is_some_and(|version| range::allows(&self.version, &version))
+    }
 }
 
 /// A lock file has the exact versions, where the chart may give only ranges.
@@ -51,20 +71,15 @@ pub(super) fn needed(chart: &Path, files: &Files) -> Vec<Dependency> {
     {
         for entry in document.root().get("dependencies").items() {
             let name = entry.str("name");
-            let is_range = entry
-                .str("version")
-                .contains(['*', 'x', '^', '~', '<', '>'])
-                || !entry.has("version");
-            let lock = locked
-                .iter()
-                .find(|lock| lock.name == name)
-                .filter(|_| is_range);
+            // One chart may be needed at two versions, under two aliases.
+            let version = entry.str("version");
+            let is_its_lock =
+                |lock: &&Dependency| lock.name == name && range::allows(version, &lock.version);
+            let lock = locked.iter().find(is_its_lock);
 
             needed.push(Dependency {
                 name: name.into(),
-                version: lock
-                    .map_or(entry.str("version"), |lock| &lock.version)
-                    .into(),
+                version: lock.map_or(version, |lock| &lock.version).into(),
                 repository: entry.str("repository").into(),
             });
         }

@@ -19,6 +19,8 @@ pub struct Chart {
     /// Argo CD only ever runs `helm template`, so its charts never see an upgrade.
     pub is_only_templated: bool,
     pub has_secret_values: bool,
+    /// helmfile runs `helm dependency build` before each deploy.
+    pub builds_dependencies: bool,
     /// The mappings that templates of the values were filled from.
     pub variables: Vec<Excerpt>,
     /// The file that deploys it, which is where findings go that have no line in the repository.

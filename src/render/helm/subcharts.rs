@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::dependencies::{self, CHART_FILE};
+use super::dependencies::{self, CHART_FILE, Dependency};
+use crate::doubt::Doubt;
 use crate::files::{Files, LinkWalk, Stage};
 use crate::problem::Problem;
 use crate::process::ToolError;
@@ -27,14 +28,21 @@ pub(super) struct ChartTree {
     aliases: Vec<(String, String)>,
     /// The dependencies of which there is no copy.
     missing: Vec<Remote>,
+    /// It is given if a local chart stands for a range of some dependency.
+    doubt: Option<Doubt>,
 }
 
 impl ChartTree {
-    pub fn read(path: &Path, context: RenderContext) -> Result<Arc<Self>, Problem> {
+    pub fn read(
+        path: &Path,
+        is_built_anew: bool,
+        context: RenderContext,
+    ) -> Result<Arc<Self>, Problem> {
         let path = paths::normalize(path);
         let mut reader = TreeReader {
             context,
             top: &path,
+            is_built_anew,
             dependents: Vec::new(),
             known: BTreeMap::new(),
             chart_count: 0,
@@ -55,6 +63,10 @@ impl ChartTree {
             .into_iter()
             .flat_map(|chart| &chart.missing)
             .collect()
+    }
+
+    pub fn doubt(&self) -> Option<Doubt> {
+        self.all().iter().find_map(|chart| chart.doubt.clone())
     }
 
     pub fn inputs(&self) -> Vec<PathBuf> {
@@ -135,6 +147,8 @@ impl ChartTree {
 struct TreeReader<'r> {
     context: RenderContext<'r>,
     top: &'r Path,
+    /// Whether the deploy is known to run `helm dependency build` on the chart at the top.
+    is_built_anew: bool,
     /// The charts that are being read, each of which depends on the next.
     dependents: Vec<Dependent>,
     known: BTreeMap<PathBuf, Arc<ChartTree>>,
@@ -167,6 +181,7 @@ impl TreeReader<'_> {
             subcharts: Vec::new(),
             aliases: aliases(path, files),
             missing: Vec::new(),
+            doubt: None,
         };
         self.count(&tree)?;
 
@@ -174,8 +189,9 @@ impl TreeReader<'_> {
             name: tree.name.clone(),
             canonical: files.canonical(path),
         });
-        self.add_kept_subcharts(&mut tree)?;
-        self.add_dependencies(&mut tree)?;
+        let needed = dependencies::needed(path, files);
+        self.add_kept_subcharts(&mut tree, &needed)?;
+        self.add_dependencies(&mut tree, &needed)?;
         self.dependents.pop();
 
         let tree = Arc::new(tree);
@@ -183,51 +199,103 @@ impl TreeReader<'_> {
         Ok(tree)
     }
 
-    fn add_kept_subcharts(&mut self, tree: &mut ChartTree) -> Result<(), Problem> {
+    fn add_kept_subcharts(
+        &mut self,
+        tree: &mut ChartTree,
+        needed: &[Dependency],
+    ) -> Result<(), Problem> {
         let files = self.context.files;
         let mut children = files.children(&tree.path.join("charts"));
         children.sort();
 
-        for child in children {
-            if chart_name(&child, files).is_some() {
-                tree.subcharts.push(self.read(&paths::normalize(&child))?);
+        for child in children.iter().map(|child| paths::normalize(child)) {
+            let Some(name) = chart_name(&child, files) else {
+                continue;
+            };
+
+            if self.is_stale(&child, &name, &tree.path, needed) {
+                tree.files.retain(|file| !file.starts_with(&child));
+            } else {
+                tree.subcharts.push(self.read(&child)?);
             }
         }
         Ok(())
     }
 
-    fn add_dependencies(&mut self, tree: &mut ChartTree) -> Result<(), Problem> {
+    /// Whether an archive in `charts` is only left from an earlier `helm dependency build`, which the
+    /// deploy runs again. A deploy from git never sees an archive that git ignores.
+    fn is_stale(&self, kept: &Path, name: &str, chart: &Path, needed: &[Dependency]) -> bool {
+        let RenderContext {
+            files, worktree, ..
+        } = self.context;
+        let mut namesakes = needed.iter().filter(|dependency| dependency.name == name);
+        let would_be_replaced = namesakes.clone().next().is_some()
+            && namesakes
+                .all(|one| one.folder(chart, files).is_some() || !one.is_met_by(kept, files));
+
+        paths::has_ending(kept, &["tgz"])
+            && would_be_replaced
+            && ((self.is_built_anew && chart == self.top) || files.is_ignored(kept, &worktree.top))
+    }
+
+    fn add_dependencies(
+        &mut self,
+        tree: &mut ChartTree,
+        needed: &[Dependency],
+    ) -> Result<(), Problem> {
         let context = self.context;
         let files = context.files;
 
-        for dependency in dependencies::needed(&tree.path, files) {
-            if tree
-                .subcharts
+        for dependency in needed {
+            // `helm template` asks only for the name. It is an alias that goes by the version too:
+            // see `getAliasDependency` in https://github.com/helm/helm/blob/v3.19.0/pkg/chartutil/dependencies.go.
+            let has_rival = needed
                 .iter()
-                .any(|subchart| subchart.name == dependency.name)
-            {
+                .any(|other| other.name == dependency.name && other != dependency);
+            let goes_by_version = has_rival
+                || tree
+                    .aliases
+                    .iter()
+                    .any(|(name, _)| *name == dependency.name);
+            let is_there = tree.subcharts.iter().any(|subchart| {
+                subchart.name == dependency.name
+                    && (!goes_by_version || dependency.is_met_by(&subchart.path, files))
+            });
+            if is_there {
                 continue;
             }
 
+            if let Some(folder) = dependency.folder(&tree.path, files) {
+                if tree
+                    .subcharts
+                    .iter()
+                    .all(|subchart| subchart.path != folder)
+                {
+                    tree.subcharts.push(self.read(&folder)?);
+                }
+                continue;
+            }
+            if dependency.repository.starts_with("file:") {
+                // helm says what is wrong with one that no fetch could supply.
+                continue;
+            }
+
+            // A local namesake that depends on this chart is not the published one that is meant.
             let remote = Remote::chart(
                 &dependency.repository,
                 &dependency.name,
                 &dependency.version,
             );
-            let found = match dependency.repository.strip_prefix("file://") {
-                Some(local) => Some(paths::join(&tree.path, local))
-                    .filter(|local| files.is_file(&local.join(CHART_FILE))),
-                // A local namesake that depends on this chart is not the published one that is meant.
-                None => context
-                    .store
-                    .find(&remote, Some(&tree.path), context.worktree, files)
-                    .filter(|found| self.position_among_dependents(found).is_none()),
-            };
+            let found = context
+                .store
+                .find(&remote, Some(&tree.path), context.worktree, files)
+                .filter(|found| self.position_among_dependents(&found.path).is_none());
             match found {
-                Some(found) => tree.subcharts.push(self.read(&found)?),
-                // helm says what is wrong with one that no fetch could supply.
-                None if dependency.repository.is_empty()
-                    || dependency.repository.starts_with("file:") => {}
+                Some(found) => {
+                    tree.subcharts.push(self.read(&found.path)?);
+                    tree.doubt = tree.doubt.take().or(found.doubt);
+                }
+                None if dependency.repository.is_empty() => {}
                 None => tree.missing.push(remote),
             }
         }
@@ -298,7 +366,9 @@ fn helmignore(chart: &Path, files: &Files) -> Gitignore {
         && !source.text.contains('!')
     {
         for line in source.text.lines() {
-            _ = builder.add_line(None, line.trim());
+            // helm matches with Go's `filepath.Match`, in which braces are letters like any other.
+            let pattern = line.trim().replace('{', "\\{").replace('}', "\\}");
+            _ = builder.add_line(None, &pattern);
         }
     }
     builder.build().unwrap_or(Gitignore::empty())
@@ -343,7 +413,7 @@ pub fn stage_chart(
     stage: &mut Stage,
     context: RenderContext,
 ) -> Result<(), ToolError> {
-    let tree = ChartTree::read(chart, context).map_err(|problem| {
+    let tree = ChartTree::read(chart, false, context).map_err(|problem| {
         ToolError::Unfinished(format!(
             "{}: {}",
             paths::text(&problem.file),

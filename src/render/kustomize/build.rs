@@ -51,6 +51,7 @@ impl Renderer for Overlay {
             .map_err(|error| problem(error, &self.home()))?;
         let manifests = Source::new(&self.home(), output.to_string(), Origin::Rendered);
         let mut rendering = Rendering::new(manifests, OverlayProvenance::new(self));
+        rendering.doubt.clone_from(&self.doubt);
 
         for name in &self.left_out {
             rendering.gaps.push(Gap::new(

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use super::customization::Customization;
 use super::kustomization::{self, ChartEntry};
 use super::remote_base;
+use crate::doubt::Doubt;
 use crate::files::{self, Files};
 use crate::paths;
 use crate::render::RenderContext;
-use crate::store::Remote;
+use crate::store::{FoundCopy, Remote};
 use crate::yaml::{self, Document, Lookup, Origin, Source, YamlNode};
 
 #[derive(Clone, Default)]
@@ -37,6 +38,7 @@ pub struct Overlay {
     pub(super) far_files: Vec<PathBuf>,
     /// The remote resources that a deployed overlay is built without.
     pub(super) left_out: Vec<String>,
+    pub(super) doubt: Option<Doubt>,
 }
 
 impl Overlay {
@@ -151,9 +153,9 @@ impl Overlay {
             }
 
             let base = remote_base::parse(reference);
-            let copy = base
-                .as_ref()
-                .and_then(|(remote, inside)| Some(paths::join(&context.find(remote)?, inside)));
+            let copy = base.as_ref().and_then(|(remote, inside)| {
+                Some(paths::join(&context.find(remote)?.path, inside))
+            });
             let name = base.map_or(reference.to_owned(), |(remote, _)| remote.to_string());
 
             if let Some(copy) = copy.filter(|copy| files::is_cached(copy)) {
@@ -211,7 +213,13 @@ impl Overlay {
             self.note_if_far(&entry.folder, from, files);
             Some(entry.folder.clone())
         } else {
-            context.find(&remote).filter(|path| files.is_folder(path))
+            let copy = context
+                .find(&remote)
+                .filter(|copy| files.is_folder(&copy.path));
+            copy.map(|FoundCopy { path, doubt }| {
+                self.doubt = self.doubt.take().or(doubt);
+                path
+            })
         };
         let Some(chart) = found else {
             self.remotes.push(remote.to_string());

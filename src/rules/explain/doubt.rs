@@ -28,8 +28,12 @@ pub fn cause(doubt: &Doubt) -> String {
             "This was checked without {}, which could not be built and may change it",
             paths::text(overlay)
         ),
-        Doubt::LocalChart { path, stands_for } => format!(
-            "The local {} stood for {stands_for}, which may be another chart or a later version",
+        Doubt::LocalChart {
+            path,
+            version,
+            stands_for,
+        } => format!(
+            "The local {}, of version {version}, stood for {stands_for}, which may be another chart or a later version",
             paths::text(path)
         ),
         Doubt::UnknownRevision(reference) => {
