@@ -1,7 +1,7 @@
 //! From a value in a target to the place that a user can edit.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -81,6 +81,8 @@ pub struct Locator<'l> {
     /// `--cluster` files are never edited, and the renderings of an earlier revision are never
     /// traced.
     read_only: FxHashSet<DocumentId>,
+    /// For each document of a fetched or pinned source, the file that has it deployed.
+    declared_in: FxHashMap<DocumentId, &'l Path>,
 }
 
 impl<'l> Locator<'l> {
@@ -96,8 +98,25 @@ impl<'l> Locator<'l> {
             .chain(read_only.clone())
             .filter(|file| file.provenance.is_some());
 
+        let mut declared_in = FxHashMap::default();
+        for file in target
+            .files
+            .iter()
+            .chain(&target.upstream)
+            .chain(read_only.clone())
+        {
+            if let Some(home) = &file.declared_in {
+                declared_in.extend(
+                    file.documents
+                        .iter()
+                        .map(|document| (document.id, home.as_path())),
+                );
+            }
+        }
+
         Self {
             context,
+            declared_in,
             renderings: renderings.map(|file| (file.source.id, &**file)).collect(),
             read_only: read_only
                 .flat_map(|file| &file.documents)
@@ -124,14 +143,26 @@ impl<'l> Locator<'l> {
             location.is_rendered = true;
             location.file = provenance.template_of(document).unwrap_or(location.file);
             location.address = provenance.address_of(document);
-        } else if files::is_cached(&location.file) {
-            location.is_rendered = true;
         } else if document.source.origin == Origin::Stream
             && let Some(template) = document.source_comment()
         {
             // This was piped in from `helm template`.
             location.is_rendered = true;
             location.file = template.into();
+        }
+
+        // No editor or pull request can show a path in the cache.
+        if files::is_cached(&location.file) {
+            let RenderContext {
+                store, worktree, ..
+            } = self.context;
+            location.is_rendered = true;
+            location.address = location
+                .address
+                .or(store.describe(&location.file, worktree));
+            if let Some(home) = self.declared_in.get(&document.id) {
+                location.file = home.into();
+            }
         }
 
         location

@@ -40,6 +40,8 @@ pub struct ManifestFile {
     pub declared_by: Vec<Excerpt>,
     /// It is `None` unless a deploying tool was followed to it.
     pub applier: Option<Arc<Applier>>,
+    /// The file of the repository that has it deployed. It stands for files that are only copies.
+    pub declared_in: Option<PathBuf>,
     /// Each of its objects has this doubt.
     pub doubt: Option<Doubt>,
 }
@@ -89,6 +91,7 @@ impl ManifestFile {
             provenance: Some(Arc::clone(provenance)),
             declared_by: Vec::new(),
             applier: None,
+            declared_in: None,
             doubt: None,
         }
     }
@@ -181,6 +184,7 @@ impl ManifestFile {
             provenance: None,
             declared_by: Vec::new(),
             applier: None,
+            declared_in: None,
             doubt: None,
         }))
     }

@@ -336,6 +336,7 @@ impl Unit {
             for file in &mut files {
                 file.declared_by.clone_from(&deployment.declared_by);
                 file.applier = Some(Arc::clone(&deployment.applier));
+                file.declared_in = Some(deployment.declared.home.clone());
             }
         }
         for file in &mut files {

@@ -22,7 +22,7 @@ use crate::targets::manifest_file::ManifestFile;
 use crate::targets::request::LoadRequest;
 use crate::targets::unit::{ClusterName, Content, Declared, Deployment, Inheritance, Reason, Unit};
 use crate::yaml::{Excerpt, Lookup, Origin, YamlNode};
-use crate::{limits, paths};
+use crate::{files, limits, paths};
 
 /// Whether a unit that leads no further is rendered on the way.
 #[derive(Clone, Copy)]
@@ -227,7 +227,10 @@ impl<'w> WorkList<'w> {
         holder: &Arc<Unit>,
         inherited: &Inheritance,
     ) {
-        let (home, line) = home_of(header.yaml, file, self.request.render);
+        let (home, line) = match home_of(header.yaml, file, self.request.render) {
+            (home, _) if files::is_cached(&home) => (holder.path.clone(), None),
+            place => place,
+        };
         let declaration = Declaration {
             object: Excerpt::of(header.yaml),
             namespace: header.namespace.unwrap_or_default().into(),
