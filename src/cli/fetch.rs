@@ -31,7 +31,7 @@ pub(super) fn run(command: &FetchArguments, arguments: &Arguments) -> Result<Exi
         return Err(Problem::new(missing, "there is no such file or folder").into());
     }
     if command.dry_run {
-        let wanted = wanted(&workspace, &BTreeSet::new(), &files);
+        let (wanted, problems) = wanted(&workspace, &BTreeSet::new(), &files);
         print(&String::from_iter(wanted.iter().map(|remote| {
             format!("Would fetch {}\n", text::plain(&remote.to_string()))
         })))?;
@@ -39,13 +39,15 @@ pub(super) fn run(command: &FetchArguments, arguments: &Arguments) -> Result<Exi
             "Would fetch {}, which may name more.\n",
             count(wanted.len(), "source")
         ));
-        return Ok(Exit::Passed);
+        return Ok(tell_unread(&problems));
     }
 
+    let mut unread = Vec::new();
     let mut tried = BTreeSet::new();
     let mut failures = 0;
     for _ in 0..MOST_ROUNDS {
-        let wanted = wanted(&workspace, &tried, &files);
+        let (wanted, problems) = wanted(&workspace, &tried, &files);
+        unread = problems;
         let total = tried.len() + wanted.len();
         if wanted.is_empty() {
             break;
@@ -69,23 +71,42 @@ pub(super) fn run(command: &FetchArguments, arguments: &Arguments) -> Result<Exi
         }
     }
 
+    let exit = tell_unread(&unread);
     let fetched = count(tried.len() - failures, "source");
     if failures > 0 {
         tell(&format!("Fetched {fetched}, and {failures} failed.\n"));
         return Ok(Exit::Trouble);
     }
     tell(&format!("Fetched {fetched}.\n"));
-    Ok(Exit::Passed)
+    Ok(exit)
+}
+
+/// Input that cannot be read may name sources that were not fetched.
+fn tell_unread(problems: &[Problem]) -> Exit {
+    for problem in problems {
+        tell(&report::problem(problem, Colour::Off, usize::MAX));
+    }
+
+    if problems.is_empty() {
+        Exit::Passed
+    } else {
+        Exit::Trouble
+    }
 }
 
 /// What a check would look for in the cache, and that is not there or may have moved on.
-fn wanted(workspace: &Workspace, tried: &BTreeSet<Remote>, files: &Files) -> Vec<Remote> {
+fn wanted(
+    workspace: &Workspace,
+    tried: &BTreeSet<Remote>,
+    files: &Files,
+) -> (Vec<Remote>, Vec<Problem>) {
     // The last round may have replaced files in the cache.
     files.forget_all();
 
-    let asked = workspace.remotes(files).into_iter();
-    asked
+    let (asked, problems) = workspace.remotes(files);
+    let wanted = asked
+        .into_iter()
         .filter(|(remote, is_there)| !tried.contains(remote) && (!is_there || remote.may_move()))
-        .map(|(remote, _)| remote)
-        .collect()
+        .map(|(remote, _)| remote);
+    (wanted.collect(), problems)
 }

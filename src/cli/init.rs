@@ -62,6 +62,7 @@ pub(super) fn run(folder: &Path) -> Result<(), Fatal> {
 
     let is_fetched = workspace
         .remotes(&files)
+        .0
         .into_values()
         .all(|is_cached| is_cached);
     let command = if is_fetched { "check" } else { "fetch" };

@@ -11,7 +11,7 @@ use crate::files::Files;
 use crate::finding::Safety;
 use crate::fix::{self, FixPlan, Project};
 use crate::paths::PathSet;
-use crate::problem::Problem;
+use crate::problem::{Problem, ProblemKind};
 use crate::render::{RenderCache, RenderContext};
 use crate::rules::RuleInput;
 use crate::store::{Remote, Store, Worktree};
@@ -116,10 +116,12 @@ impl Workspace {
         })
     }
 
-    /// Each remote that a check looks for in the cache, and whether it is there.
-    pub fn remotes(&self, files: &Files) -> BTreeMap<Remote, bool> {
-        targets::load(&self.request(files, None));
-        self.store.take_asked()
+    /// Each remote that a check looks for in the cache, and whether it is there. With them comes the
+    /// input that could not be read, and so may name more.
+    pub fn remotes(&self, files: &Files) -> (BTreeMap<Remote, bool>, Vec<Problem>) {
+        let mut omissions = targets::load(&self.request(files, None)).omissions;
+        omissions.forgive(ProblemKind::NothingFound);
+        (self.store.take_asked(), omissions.problems)
     }
 
     fn render_context<'r>(&'r self, files: &'r Files) -> RenderContext<'r> {
