@@ -46,9 +46,14 @@ impl Renderer for Overlay {
             return Err(Problem::new(&self.home(), message).of_kind(ProblemKind::NotRendered));
         }
 
-        let output = self
-            .build(context)
-            .map_err(|error| problem(error, &self.home()))?;
+        let output = self.build(context).map_err(|error| match error {
+            // A patch, a replacement or a generator that merges may need an object of the part that
+            // was left out.
+            ToolError::Failed(_) if !self.left_out.is_empty() => {
+                Problem::needs_network(&self.home(), self.left_out.clone())
+            }
+            error => problem(error, &self.home()),
+        })?;
         let manifests = Source::new(&self.home(), output.to_string(), Origin::Rendered);
         let mut rendering = Rendering::new(manifests, OverlayProvenance::new(self));
         rendering.doubt.clone_from(&self.doubt);
