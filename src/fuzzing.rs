@@ -13,11 +13,13 @@ use crate::deploy::{Variables, helmfile};
 use crate::files::{Files, Scratch};
 use crate::finding::Safety;
 use crate::quantity::Quantity;
+use crate::render::helm;
 use crate::report::simulation::{SimulationFormat, SimulationView};
 use crate::report::{Colour, Listing, Report, ReportFormat};
 use crate::rules::CustomRule;
 use crate::secrets::{Passage, STARS, SecretSpans, Survey};
 use crate::sim::UpgradePlan;
+use crate::store::range;
 use crate::targets::{LoadedInput, RunningRevision};
 use crate::workspace::{Inputs, Pass, Workspace};
 use crate::yaml::{self, Excerpt, Origin, Source};
@@ -196,10 +198,12 @@ pub fn fixes(data: &[u8]) {
     }
 }
 
-/// The first line is the value of `X`, and the rest is what Flux and helmfile fill in.
+/// The first line is the value of `X`, and the rest is what Flux, helmfile and helm fill in. The
+/// two are also read as a version and a range.
 pub fn variables(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
     let (value, template) = text.split_once('\n').unwrap_or(("a", &text));
+    let value_text = value;
     let value = Excerpt::all_in(&Source::new(Path::new("value"), value.into(), Origin::File)).pop();
 
     let filled = Variables {
@@ -209,6 +213,10 @@ pub fn variables(data: &[u8]) {
     .fill(template);
     assert!(template.contains('$') || filled == template);
     helmfile::rewrite(template, &mut |_| None);
+
+    let rewritten = helm::rewrite(template, helm::Clock::Later);
+    assert!(template.contains("keys") || template.contains("now") || rewritten == template);
+    range::allows(template, value_text);
 }
 
 /// Gatekeeper's locations, and the rewriting of Rego's negations.

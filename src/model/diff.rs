@@ -8,6 +8,7 @@ use super::header::Meta;
 use super::hooks::Hook;
 use super::kinds::Immutable;
 use super::schema;
+use crate::guesses::VARYING;
 use crate::quantity::Quantity;
 use crate::yaml::{Lookup, YamlNode};
 
@@ -165,6 +166,11 @@ pub struct ImmutableChange<'a> {
 
 pub fn immutable_change<'a>(before: &Meta, after: &Meta<'a>) -> Option<ImmutableChange<'a>> {
     const DATA: &[&str] = &["data", "binaryData", "stringData", "immutable"];
+
+    // A name that differs at each deploy makes a new object each time.
+    if after.name.contains(VARYING) {
+        return None;
+    }
 
     let (fields, old, new) = match after.facts()?.immutable? {
         Immutable::SpecUnlessSuspended(_) if before.spec().is_true("suspend") => return None,

@@ -44,7 +44,7 @@ pub struct RenderCache {
 impl RenderCache {
     pub fn new(uses_disk: bool) -> Self {
         Self {
-            folder: CacheFolder::named("renders-v1").filter(|_| uses_disk),
+            folder: CacheFolder::named("renders-v2").filter(|_| uses_disk),
             known: Mutex::default(),
             versions: Default::default(),
             has_shrunk: AtomicBool::new(false),

@@ -9,6 +9,7 @@ pub mod helm;
 pub mod kustomize;
 pub mod openshift;
 pub mod operators;
+mod pairing;
 mod provenance;
 mod renderer;
 mod reworked;

@@ -218,7 +218,7 @@ fn the_cache_changes_no_output_and_holds_no_secret() {
 
     let entry = cache
         .path()
-        .join("rolllint/renders-v1")
+        .join("rolllint/renders-v2")
         .read_dir()
         .unwrap()
         .next()

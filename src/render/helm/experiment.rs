@@ -8,8 +8,9 @@ use serde_json::Value;
 
 use super::template::{TemplateCommand, ValuesInput};
 use super::values::{SetValue, Values};
+use crate::render::pairing;
 use crate::render::{RenderContext, TraceQuery, Traced, Wanted};
-use crate::yaml::{Excerpt, Origin, Scalar, Source, YamlNode};
+use crate::yaml::{self, Document, Excerpt, Origin, Scalar, Source, YamlNode};
 
 /// Markers count up from here. It is a number that charts are unlikely to hold, and is still valid
 /// as a port.
@@ -34,7 +35,7 @@ impl MarkerType {
 
 /// A rendering for which each values line with some text was changed to a marker.
 pub(super) struct Experiment {
-    rendered: Vec<Excerpt>,
+    rendered: Vec<Document>,
     markers: Markers,
     /// The markers after these are in parameters.
     markers_in_mappings: usize,
@@ -76,7 +77,7 @@ impl Experiment {
             return None;
         }
         let output = command.run(&layers, &set, context).ok()?;
-        let rendered = Excerpt::all_in(&Source::new(
+        let rendered = yaml::parse_valid(&Source::new(
             &command.chart.path,
             output.to_string(),
             Origin::Rendered,
@@ -89,16 +90,8 @@ impl Experiment {
     }
 
     pub fn trace(&self, query: &TraceQuery) -> Option<Traced> {
-        // If the markers changed which documents there are, they cannot be paired.
-        if self.rendered.len() != query.rendered.len() {
-            return None;
-        }
-        let twin = &self.rendered[query.position()?];
-        if twin.value().document().source_comment() != query.value.document().source_comment() {
-            return None;
-        }
-
-        let outer = twin.value().follow(&query.value.path())?;
+        let twin = pairing::twins(query.rendered, &self.rendered)[query.position()?]?;
+        let outer = self.rendered[twin].root().follow(&query.value.path())?;
         let found = query.descend(Excerpt::of(outer))?;
         if let Wanted::Spelling { as_text } = query.wanted
             && (found.value().scalar() == Some(Scalar::Text)) != as_text

@@ -1,5 +1,6 @@
 //! Helm charts, rendered with the user's own helm.
 
+mod actions;
 mod capabilities;
 mod chart;
 mod dependencies;
@@ -12,6 +13,8 @@ mod template;
 mod values;
 mod varying;
 
+#[cfg(fuzzing)]
+pub use actions::{Clock, rewrite};
 pub use capabilities::Capabilities;
 pub use chart::{LONGEST_RELEASE_NAME, is_library};
 pub use dependencies::CHART_FILE;

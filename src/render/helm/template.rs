@@ -4,11 +4,12 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::actions::Clock;
 use super::capabilities::{Capabilities, DEFAULT_KUBE_VERSION};
 use super::subcharts::ChartTree;
 use super::values::{SetValue, Values};
 use super::varying;
-use crate::files::Stage;
+use crate::files::{Scratch, Stage};
 use crate::guesses::{self, MISSING_VALUE_SIGNS};
 use crate::problem::{Problem, ProblemKind};
 use crate::process::{self, ToolError};
@@ -72,10 +73,11 @@ impl TemplateCommand {
             is_secret: self.has_secret_values,
         };
         context.cache.get(&invocation, context.time_limit, || {
-            let scratch = stage
-                .write()
-                .map_err(|error| ToolError::Unfinished(error.to_string()))?;
-            let run = |flags: &[String]| {
+            let write = |clock| {
+                let written = varying::with_clock(&stage, clock).write();
+                written.map_err(|error| ToolError::Unfinished(error.to_string()))
+            };
+            let run = |scratch: &Scratch, flags: &[String]| {
                 let mut command = process::command("helm");
                 command
                     .current_dir(scratch.path())
@@ -86,12 +88,15 @@ impl TemplateCommand {
                     .map(|output| String::from_utf8_lossy(&output).into_owned())
             };
 
-            let first = self.run_until_it_works(&mut flags, run)?;
-            if varying::may_vary(&stage) {
-                Ok(varying::settle(first, run(&flags)?))
-            } else {
-                Ok(first)
+            let scratch = write(Clock::Now)?;
+            let first = self.run_until_it_works(&mut flags, |flags| run(&scratch, flags))?;
+            if !varying::may_vary(&stage) {
+                return Ok(first);
             }
+
+            // A chart may refuse a later date, as for a certificate that has expired by then.
+            let second = run(&write(Clock::Later)?, &flags).or_else(|_| run(&scratch, &flags))?;
+            Ok(varying::settle(first, second))
         })
     }
 

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use super::actions::{self, Clock};
 use crate::files::Stage;
 use crate::guesses::VARYING;
+use crate::render::pairing;
 use crate::yaml::{self, Lookup, Origin, Source, Splice, YamlNode};
 
 /// The functions whose results differ between runs have one of these in their names.
@@ -11,6 +13,7 @@ const SIGNS: &[&str] = &[
     "rand",
     "uuidv4",
     "now",
+    "values ",
     "genCA",
     "genPrivateKey",
     "SignedCert",
@@ -34,6 +37,21 @@ pub(super) fn may_vary(stage: &Stage) -> bool {
     })
 }
 
+/// The same files, with the templates rewritten so that only the clock and chance itself vary.
+pub(super) fn with_clock(stage: &Stage, clock: Clock) -> Stage {
+    let mut rewritten = stage.clone();
+
+    for (place, content) in stage.contents() {
+        if place.iter().any(|part| part == "templates")
+            && let Ok(template) = str::from_utf8(content)
+            && (template.contains("keys") || template.contains("now"))
+        {
+            rewritten.put(place, actions::rewrite(template, clock));
+        }
+    }
+    rewritten
+}
+
 /// The first rendering, with a placeholder for each value in which the second differs.
 pub(super) fn settle(first: String, second: String) -> String {
     if first == second {
@@ -43,12 +61,10 @@ pub(super) fn settle(first: String, second: String) -> String {
     let [one, other] = [first.clone(), second]
         .map(|text| yaml::parse_valid(&Source::new(Path::new(""), text, Origin::Rendered)));
     let mut splices = Vec::new();
-    for (one, other) in one
-        .iter()
-        .zip(&other)
-        .filter(|(one, other)| one.source_comment() == other.source_comment())
-    {
-        compare(one.root(), other.root(), &mut splices);
+    for (document, twin) in one.iter().zip(pairing::twins(&one, &other)) {
+        if let Some(twin) = twin {
+            compare(document.root(), other[twin].root(), &mut splices);
+        }
     }
 
     splices.dedup_by(|one, other| one.range == other.range);
@@ -61,8 +77,17 @@ fn compare(one: YamlNode, other: YamlNode, splices: &mut Vec<Splice>) {
             compare(value, twin, splices);
         }
     }
-    for (item, twin) in one.items().zip(other.items()) {
-        compare(item, twin, splices);
+    for (item, at_same_position) in one.items().zip(other.items()) {
+        // A list that is made from a map may have the same items in another order.
+        let is_same = |twin: &YamlNode| {
+            twin.written() == item.written()
+                || (item.has("name") && twin.str("name") == item.str("name"))
+        };
+        let twin = [at_same_position]
+            .into_iter()
+            .chain(other.items())
+            .find(is_same);
+        compare(item, twin.unwrap_or(at_same_position), splices);
     }
 
     if one.is_scalar() && one.text() != other.text() {

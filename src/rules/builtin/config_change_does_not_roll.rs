@@ -1,4 +1,5 @@
 use crate::finding::Findings;
+use crate::guesses::VARYING;
 use crate::model::{Meta, Workload, same_value};
 use crate::readiness::{CONFIG_FIELDS, Need, references};
 use crate::rules::context::NamespaceContext;
@@ -11,6 +12,15 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
     };
 
     for (workload, pod) in context.unchanged_pods() {
+        // A time or a random word in the template rolls the pods at each deploy.
+        if pod
+            .template
+            .find(&|value| value.text().contains(VARYING))
+            .is_some()
+        {
+            continue;
+        }
+
         let mut reported = Vec::new();
 
         for reference in references(pod)
