@@ -1,4 +1,7 @@
 //! What Argo CD's repository server renders for an Application.
+//!
+//! It must agree with `GenerateManifests`, `helmTemplate` and `findManifests` in
+//! <https://github.com/argoproj/argo-cd/blob/master/reposerver/repository/repository.go>.
 
 use std::path::{Path, PathBuf};
 

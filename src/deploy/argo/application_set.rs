@@ -1,4 +1,7 @@
 //! The Applications that an ApplicationSet makes.
+//!
+//! It must agree with `GenerateApplications` in
+//! <https://github.com/argoproj/argo-cd/blob/master/applicationset/controllers/template/template.go>.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,7 @@
 //! The generators of an ApplicationSet that need no network.
+//!
+//! It must agree with `Transform`, and each generator's `GenerateParams`, in
+//! <https://github.com/argoproj/argo-cd/tree/master/applicationset/generators>.
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -1,4 +1,7 @@
 //! What a generator gives for one Application, and how that is filled into a template.
+//!
+//! It must agree with `Render.Replace` in
+//! <https://github.com/argoproj/argo-cd/blob/master/applicationset/utils/utils.go>.
 
 use std::collections::BTreeMap;
 

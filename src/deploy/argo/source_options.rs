@@ -1,4 +1,7 @@
 //! The Helm and Kustomize options of an Application's source.
+//!
+//! It must agree with `mergeSourceParameters` in
+//! <https://github.com/argoproj/argo-cd/blob/master/reposerver/repository/repository.go>.
 
 use std::path::Path;
 

@@ -1,4 +1,7 @@
 //! What kustomize-controller builds for a Kustomization.
+//!
+//! It must agree with `Generator.WriteFile` and `scanManifests` in
+//! <https://github.com/fluxcd/pkg/blob/main/kustomize/kustomize_generator.go>.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,8 @@
 //! What helm-controller renders for a HelmRelease.
+//!
+//! It must agree with `ChartValuesFromReferences` in
+//! <https://github.com/fluxcd/pkg/blob/main/chartutil/values.go>, and with `ShortenName` in
+//! <https://github.com/fluxcd/helm-controller/blob/main/internal/release/name.go>.
 
 use std::path::{Path, PathBuf};
 

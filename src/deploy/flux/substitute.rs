@@ -1,4 +1,7 @@
 //! Flux's `postBuild`, which fills variables into a build as bash would.
+//!
+//! It must agree with `SubstituteVariables` in
+//! <https://github.com/fluxcd/pkg/blob/main/kustomize/kustomize_varsub.go>.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -1,5 +1,8 @@
 //! Rewrites calls of the functions that helmfile has and helm lacks. A call that is left, such as
 //! one of `exec`, fails.
+//!
+//! The functions are those of `createFuncMap` in
+//! <https://github.com/helmfile/helmfile/blob/main/pkg/tmpl/context_funcs.go>.
 
 use std::sync::LazyLock;
 

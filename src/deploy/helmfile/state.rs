@@ -1,4 +1,7 @@
 //! One helmfile as one environment sees it, with its bases and its values.
+//!
+//! It must agree with `desiredStateLoader.load` in
+//! <https://github.com/helmfile/helmfile/blob/main/pkg/app/desired_state_file_loader.go>.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

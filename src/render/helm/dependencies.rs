@@ -1,4 +1,7 @@
 //! The charts that a chart depends on.
+//!
+//! It must agree with `getAliasDependency` and `processDependencyEnabled` in
+//! <https://github.com/helm/helm/blob/main/pkg/chart/v2/util/dependencies.go>.
 
 use std::path::{Path, PathBuf};
 
