@@ -15,14 +15,14 @@ use crate::problem::Omissions;
 
 pub struct Graph {
     /// The search of the checked paths.
-    pub checked: Search,
+    pub checked: PathSearch,
     /// A search for each target of `rolllint.yaml` that the checked paths reach. Its units are
     /// rendered with its own settings, so they are not those of `checked`.
-    pub named: Vec<Search>,
+    pub named: Vec<PathSearch>,
 }
 
 /// What there is under some paths, and what that deploys.
-pub struct Search {
+pub struct PathSearch {
     /// The entry under `targets` whose paths these are.
     pub target: Option<TargetOptions>,
     pub roots: Vec<PathBuf>,
@@ -62,11 +62,11 @@ pub struct Seed {
 }
 
 impl Graph {
-    pub fn searches(&self) -> impl Iterator<Item = &Search> {
+    pub fn searches(&self) -> impl Iterator<Item = &PathSearch> {
         [&self.checked].into_iter().chain(&self.named)
     }
 
-    pub fn searches_mut(&mut self) -> impl Iterator<Item = &mut Search> {
+    pub fn searches_mut(&mut self) -> impl Iterator<Item = &mut PathSearch> {
         [&mut self.checked].into_iter().chain(&mut self.named)
     }
 
@@ -87,7 +87,7 @@ impl Graph {
     }
 }
 
-impl Search {
+impl PathSearch {
     pub fn new(
         target: Option<TargetOptions>,
         roots: Vec<PathBuf>,

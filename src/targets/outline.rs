@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graph::Search;
+use super::graph::PathSearch;
 use super::load::load;
 use super::request::LoadRequest;
 use super::unit::{Content, Reason, Unit, UnitId};
@@ -129,7 +129,7 @@ impl Outline {
 
 /// The first thing to deploy each file, by the file's absolute path.
 fn deployers<'s>(
-    search: &'s Search,
+    search: &'s PathSearch,
     context: RenderContext,
 ) -> FxHashMap<PathBuf, &'s ApplierName> {
     let mut deployers = FxHashMap::default();
@@ -147,7 +147,7 @@ fn deployers<'s>(
 }
 
 /// A chart of Applications is played once for each of its values files, and not as it was found.
-fn is_seed(unit: &Unit, search: &Search) -> bool {
+fn is_seed(unit: &Unit, search: &PathSearch) -> bool {
     let main_file = unit.main_file();
     let mut seeds = search.branches.iter().map(|branch| &branch.seed);
     seeds.any(|seed| seed.main_files.contains(&main_file))

@@ -8,12 +8,12 @@ use crate::config::TargetSettings;
 use crate::files::Files;
 use crate::paths;
 use crate::render::helm::{Chart, SetValue};
-use crate::targets::graph::Search;
+use crate::targets::graph::PathSearch;
 use crate::targets::unit::{Content, Reason, Unit};
 
 /// One for each way in which pipelines deploy a chart, or else one with its defaults. What the user
 /// gives wins over a pipeline.
-pub(super) fn releases(path: &Path, search: &Search, files: &Files) -> Vec<Unit> {
+pub(super) fn releases(path: &Path, search: &PathSearch, files: &Files) -> Vec<Unit> {
     let given = &search.settings;
     let unit_of = |chart| Unit::new(path, Content::Renderer(Arc::new(chart)), Reason::Found);
 

@@ -16,7 +16,7 @@ use crate::guesses;
 use crate::problem::{Omissions, SkipReason};
 use crate::render::Renderer;
 use crate::render::terraform::Plan;
-use crate::targets::graph::Search;
+use crate::targets::graph::PathSearch;
 use crate::targets::manifest_file::{ManifestFile, Reached};
 use crate::targets::unit::{Content, Reason, Unit};
 
@@ -32,7 +32,7 @@ enum FileContent {
 pub(super) fn read(
     found: &[FoundFile],
     ownership: &Ownership,
-    search: &mut Search,
+    search: &mut PathSearch,
     files: &Files,
 ) -> Vec<Unit> {
     let contents: Vec<_> = found

@@ -8,14 +8,14 @@ use crate::doubt::Doubt;
 use crate::paths::{self, PathSet};
 use crate::problem::Omissions;
 use crate::render::kustomize::{self, Overlay};
-use crate::targets::graph::Search;
+use crate::targets::graph::PathSearch;
 use crate::targets::manifest_file::{ManifestFile, Reached};
 use crate::targets::request::LoadRequest;
 use crate::targets::unit::{Content, Reason, Unit};
 
 /// Marks the overlays that cannot be built, and adds those of their parts that no other has.
 pub(in crate::targets) fn add_parts(
-    search: &mut Search,
+    search: &mut PathSearch,
     is_unbuildable: &dyn Fn(&Overlay) -> bool,
     request: &LoadRequest,
 ) {
@@ -52,7 +52,7 @@ pub(in crate::targets) fn add_parts(
 }
 
 struct Splitter<'s> {
-    search: &'s mut Search,
+    search: &'s mut PathSearch,
     request: &'s LoadRequest<'s>,
     /// The files that are checked already, in one way or another.
     taken: PathSet,

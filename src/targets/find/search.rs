@@ -10,7 +10,7 @@ use crate::config::{TargetOptions, TargetSettings};
 use crate::paths::{self, PathSet};
 use crate::problem::{Problem, ProblemKind, SkipReason, Skipped};
 use crate::render::helm;
-use crate::targets::graph::{Graph, Search};
+use crate::targets::graph::{Graph, PathSearch};
 use crate::targets::request::{LoadRequest, RunningRevision};
 use crate::targets::unit::{Content, Reason, Unit};
 
@@ -21,12 +21,12 @@ pub(in crate::targets) fn graph(request: &LoadRequest) -> Graph {
     let set_apart = paths_set_apart(request, &settings);
 
     let mut graph = Graph {
-        checked: Search::new(None, request.paths.to_vec(), settings),
+        checked: PathSearch::new(None, request.paths.to_vec(), settings),
         named: Vec::new(),
     };
     for target in &request.config.targets {
         if is_reached(target, request.paths) {
-            graph.named.push(Search::new(
+            graph.named.push(PathSearch::new(
                 Some(target.clone()),
                 Vec::from_iter(target.path.iter().map(|path| paths::normalize(path))),
                 TargetSettings::layered(&[&shared, target, request.flags]),
@@ -69,7 +69,7 @@ fn is_reached(target: &TargetOptions, given: &[PathBuf]) -> bool {
     })
 }
 
-fn fill(search: &mut Search, set_apart: &PathSet, request: &LoadRequest) {
+fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
     let found = walk::walk(&search.roots, set_apart, request);
     search.omissions = found.omissions;
 
@@ -111,7 +111,7 @@ fn fill(search: &mut Search, set_apart: &PathSet, request: &LoadRequest) {
 }
 
 /// A path with nothing to check is most likely a mistake, which a green run would hide.
-fn note_empty_roots(search: &mut Search, request: &LoadRequest) {
+fn note_empty_roots(search: &mut PathSearch, request: &LoadRequest) {
     let units = search.found.iter();
     let playable = units.filter(|unit| !search.unbuilt.contains(&unit.id));
     let problems = search.omissions.problems.iter();

@@ -9,12 +9,16 @@ use super::seeds;
 use super::work_list::{Haste, WorkList};
 use crate::deploy::Catalog;
 use crate::render::RenderContext;
-use crate::targets::graph::{Branch, Search, Seed};
+use crate::targets::graph::{Branch, PathSearch, Seed};
 use crate::targets::request::LoadRequest;
 use crate::targets::unit::Unit;
 
 /// `new` are the found units that have not been looked at yet.
-pub(in crate::targets) fn follow(search: &mut Search, new: &[Arc<Unit>], request: &LoadRequest) {
+pub(in crate::targets) fn follow(
+    search: &mut PathSearch,
+    new: &[Arc<Unit>],
+    request: &LoadRequest,
+) {
     let mut followed = search.followed_paths();
     let mut candidates = seeds::candidates(new, search, request);
     candidates.retain(|candidate| !followed.contains(&candidate.main_file));
@@ -46,7 +50,7 @@ pub(in crate::targets) fn follow(search: &mut Search, new: &[Arc<Unit>], request
 }
 
 struct Follower<'f> {
-    search: &'f Search,
+    search: &'f PathSearch,
     request: &'f LoadRequest<'f>,
     /// What is in the repository, but is not known to reach any one cluster.
     fallback: &'f Catalog<'f>,

@@ -11,7 +11,7 @@ use crate::deploy::{self, Deployer};
 use crate::model::Header;
 use crate::paths::{self, PathSet};
 use crate::targets::environments;
-use crate::targets::graph::{Search, Seed};
+use crate::targets::graph::{PathSearch, Seed};
 use crate::targets::key::TargetName;
 use crate::targets::manifest_file::ManifestFile;
 use crate::targets::request::LoadRequest;
@@ -63,7 +63,7 @@ pub(super) fn split(seed: &Seed) -> Option<Vec<Seed>> {
 /// Plain files come first, then overlays and charts, and then helmfiles.
 pub(super) fn candidates(
     units: &[Arc<Unit>],
-    search: &Search,
+    search: &PathSearch,
     request: &LoadRequest,
 ) -> Vec<Candidate> {
     let mut candidates: Vec<_> = units
@@ -138,7 +138,7 @@ fn named_folders<'h>(
 /// reached from these, with whatever is done to them on the way.
 pub(super) fn take_outermost(
     candidates: &mut Vec<Candidate>,
-    search: &Search,
+    search: &PathSearch,
     followed: &PathSet,
     request: &LoadRequest,
 ) -> Vec<Seed> {
@@ -231,7 +231,7 @@ fn releases_of(unit: &Arc<Unit>, given: &TargetSettings, request: &LoadRequest) 
 
 /// Whatever is beside a declaration is applied with it. The files are then split into environments
 /// like any others.
-fn plain_seeds(mut files: Vec<PlainFile>, search: &Search, followed: &PathSet) -> Vec<Seed> {
+fn plain_seeds(mut files: Vec<PlainFile>, search: &PathSearch, followed: &PathSet) -> Vec<Seed> {
     let folders: PathSet = files
         .iter()
         .map(|file| paths::folder_of(&file.source.path))

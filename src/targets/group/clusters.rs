@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use crate::applier::DeployTool;
 use crate::render::RenderContext;
-use crate::targets::graph::{Branch, Search};
+use crate::targets::graph::{Branch, PathSearch};
 use crate::targets::key::{Place, TargetKey, TargetName};
 use crate::targets::plan::{Extent, TargetPlan};
 use crate::targets::request::LoadRequest;
 use crate::targets::unit::{ClusterName, Content, Unit};
 
 /// Seeds that name the same cluster share its target, unless they bring the same workloads.
-pub(super) fn plans(search: &Search, request: &LoadRequest) -> Vec<TargetPlan> {
+pub(super) fn plans(search: &PathSearch, request: &LoadRequest) -> Vec<TargetPlan> {
     let mut plans: Vec<TargetPlan> = Vec::new();
 
     for branch in outermost(&search.branches) {
@@ -61,7 +61,7 @@ fn outermost(branches: &[Branch]) -> Vec<&Branch> {
 fn of_branch(
     branch: &Branch,
     place: &Place,
-    search: &Search,
+    search: &PathSearch,
     request: &LoadRequest,
 ) -> Vec<TargetPlan> {
     let seed = &branch.seed;

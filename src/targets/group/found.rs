@@ -7,14 +7,14 @@ use std::sync::Arc;
 use super::{clusters, shared_policies};
 use crate::paths::{self, PathSet};
 use crate::targets::environments::{self, Environment};
-use crate::targets::graph::Search;
+use crate::targets::graph::PathSearch;
 use crate::targets::key::{Place, TargetKey, TargetName};
 use crate::targets::plan::{Extent, TargetPlan};
 use crate::targets::request::LoadRequest;
 use crate::targets::unit::{PlainFile, Unit};
 
 /// Plain files come first, then what is rendered, and then the clusters that tools deploy to.
-pub(super) fn plans(search: &Search, request: &LoadRequest) -> Vec<TargetPlan> {
+pub(super) fn plans(search: &PathSearch, request: &LoadRequest) -> Vec<TargetPlan> {
     let followed = search.followed_paths();
 
     let mut rendered = sources(search, &followed);
@@ -42,7 +42,7 @@ pub(super) fn plans(search: &Search, request: &LoadRequest) -> Vec<TargetPlan> {
 }
 
 /// A target for each plan and overlay, for the parts of unbuilt overlays, and for each chart.
-fn sources(search: &Search, followed: &PathSet) -> Vec<TargetPlan> {
+fn sources(search: &PathSearch, followed: &PathSet) -> Vec<TargetPlan> {
     let is_played_bare = |unit: &&Arc<Unit>| {
         !search.unbuilt.contains(&unit.id)
             && !followed.contains(&unit.main_file())
@@ -78,7 +78,7 @@ fn sources(search: &Search, followed: &PathSet) -> Vec<TargetPlan> {
     [wholes, parts, charts].concat()
 }
 
-fn of_source(unit: &Arc<Unit>, search: &Search) -> Option<TargetPlan> {
+fn of_source(unit: &Arc<Unit>, search: &PathSearch) -> Option<TargetPlan> {
     let place = Place {
         path: search.inside(&unit.path),
         variant: unit.variant.clone(),
@@ -98,7 +98,7 @@ fn of_source(unit: &Arc<Unit>, search: &Search) -> Option<TargetPlan> {
 }
 
 /// Files that an unbuilt overlay may change are kept apart from those that are applied as written.
-fn of_changed_files(folder: &Path, files: Vec<PlainFile>, search: &Search) -> TargetPlan {
+fn of_changed_files(folder: &Path, files: Vec<PlainFile>, search: &PathSearch) -> TargetPlan {
     TargetPlan {
         files,
         extent: Extent::Part,
@@ -111,7 +111,7 @@ fn of_changed_files(folder: &Path, files: Vec<PlainFile>, search: &Search) -> Ta
     }
 }
 
-fn of_environment(environment: Environment, search: &Search) -> TargetPlan {
+fn of_environment(environment: Environment, search: &PathSearch) -> TargetPlan {
     let top = paths::common_folder(&search.roots);
     let labels = environment.labels.join("/");
     let (name, path): (String, &PathBuf) = match environment.places.as_slice() {

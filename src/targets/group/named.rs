@@ -7,7 +7,7 @@ use crate::config::TargetOptions;
 use crate::paths::{self, PathSet};
 use crate::render::helm::CHART_FILE;
 use crate::render::kustomize;
-use crate::targets::graph::{Graph, Search};
+use crate::targets::graph::{Graph, PathSearch};
 use crate::targets::key::{TargetKey, TargetName};
 use crate::targets::plan::{Extent, TargetPlan};
 use crate::targets::request::LoadRequest;
@@ -39,7 +39,7 @@ pub(in crate::targets) fn plans(graph: &Graph, request: &LoadRequest) -> Vec<Tar
 /// The target itself, and then each other cluster that it deploys to.
 fn of_named(
     target: &TargetOptions,
-    search: &Search,
+    search: &PathSearch,
     unnamed: &[TargetPlan],
     request: &LoadRequest,
 ) -> Vec<TargetPlan> {
