@@ -156,3 +156,48 @@ fn fetch_closes_the_gaps_and_check_then_needs_no_server() {
     assert_eq!((after.code, after.all("gaps").len()), (1, 1));
     assert_eq!(after.place("quota-deadlock"), "cluster/all.yaml:6");
 }
+
+#[test]
+fn a_range_of_tags_is_fetched_with_its_submodules_and_named() {
+    let served = Project::new();
+    let server = Server::start(served.path());
+    let url = format!("http://{}", server.address);
+    let publish = |repository: &Project, name: &str| {
+        served.git(&format!(
+            "clone -q --bare {} {name}",
+            repository.path().display()
+        ));
+        served.git(&format!("-C {name} update-server-info"));
+    };
+
+    let part = Project::of(&[&deployment("web", 1, "4Gi")]);
+    publish(part.commit(), "part.git");
+
+    let far = Project::new();
+    far.write("deploy/quota.yaml", quota("6Gi")).commit();
+    far.git(&format!("submodule add -q {url}/part.git deploy/part"));
+    far.commit().git("tag v1.4.7");
+    far.write("deploy/quota.yaml", quota("60Gi")).commit();
+    far.git("tag v2.0.0");
+    publish(&far, "far.git");
+
+    let project = Project::of(&[&object(
+        "argoproj.io/v1alpha1",
+        "Application",
+        "web",
+        &format!(
+            "spec:\n  destination: {{name: in-cluster, namespace: shop}}\n  source: {{repoURL: \
+             '{url}/far.git', targetRevision: 1.x, path: deploy, directory: {{recurse: true}}}}"
+        ),
+    )]);
+    let cache = tempfile::tempdir().unwrap();
+    let run = |arguments: &str| {
+        Run::of(command(project.path(), arguments).env("XDG_CACHE_HOME", cache.path()))
+    };
+    assert_eq!(run("fetch").code, 0);
+    server.stop();
+
+    let report = run("check --format json").report();
+    assert_eq!(report.finding("quota-deadlock")["file"], "app.yaml");
+    assert_has(&report.json["summary"].to_string(), "v1.4.7");
+}

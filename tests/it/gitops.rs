@@ -261,3 +261,52 @@ fn workloads_of_different_waves_do_not_compete() {
         ["completes"; 2]
     );
 }
+
+#[test]
+#[ignore = "needs helm and kustomize"]
+fn a_commit_that_no_release_has_a_part_in_renders_no_chart() {
+    let project = Project::new();
+    project
+        .write("README.md", "Releases")
+        .write(
+            "chart/Chart.yaml",
+            "{apiVersion: v2, name: web, version: 1.0.0}",
+        )
+        .write(
+            "chart/templates/web.yaml",
+            deployment("'{{ .Release.Name }}'", 1, "1Gi"),
+        );
+
+    let source = "sourceRef: {kind: GitRepository, name: flux-system}";
+    project.write(
+        "clusters/prod/apps.yaml",
+        object(
+            "kustomize.toolkit.fluxcd.io/v1",
+            "Kustomization",
+            "apps",
+            &format!("spec: {{path: ./apps, {source}}}"),
+        ),
+    );
+    for number in 0..30 {
+        let release = object(
+            "helm.toolkit.fluxcd.io/v2",
+            "HelmRelease",
+            &format!("web-{number}"),
+            &format!(
+                "spec:\n  chart: {{spec: {{chart: ./chart, {source}}}}}\n  \
+                 valuesFrom: [{{kind: Secret, name: only-on-the-cluster}}]"
+            ),
+        );
+        project.write(&format!("apps/web-{number}.yaml"), release);
+    }
+    project.commit().write("README.md", "Thirty releases");
+
+    let log_of = |arguments: &str| {
+        let mut command = command(project.path(), &format!("check --no-cache {arguments}"));
+        Run::of(command.env("ROLLLINT_LOG", "rolllint::process=debug")).err
+    };
+    assert_has(&log_of("--changed apps/web-0.yaml"), "helm");
+    for arguments in ["--changed README.md", "--changed README.md --from-ref HEAD"] {
+        assert!(!log_of(arguments).contains("helm"), "{arguments}");
+    }
+}
