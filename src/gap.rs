@@ -42,7 +42,7 @@ pub enum GapCause {
     /// rolllint does not play objects of its subject's kind.
     UnplayedKind,
     /// It was played, and is in doubt.
-    Doubt(Doubt),
+    Doubt(Box<Doubt>),
     Suspended,
     /// These are a tool's own words, or those for a file that cannot be read.
     Failed(String),
@@ -155,6 +155,12 @@ impl Gap {
 impl From<GeneratorFault> for GapCause {
     fn from(fault: GeneratorFault) -> Self {
         Self::Generator(fault)
+    }
+}
+
+impl From<&Doubt> for GapCause {
+    fn from(doubt: &Doubt) -> Self {
+        Self::Doubt(Box::new(doubt.clone()))
     }
 }
 

@@ -40,15 +40,15 @@ pub(super) fn cure(gap: &Gap) -> String {
     match (&gap.cause, gap.kind) {
         (_, GapKind::RunningRevision) => cure.into(),
         (GapCause::Suspended, _) => "take away its `suspend`".into(),
-        (GapCause::Doubt(Doubt::UnknownRevision(_)), _) => {
+        (GapCause::Doubt(doubt), _) if matches!(**doubt, Doubt::UnknownRevision(_)) => {
             "run `git fetch --tags` or `rolllint fetch`".into()
         }
-        (
-            GapCause::NotFetched(_)
-            | GapCause::NeedsNetwork(_)
-            | GapCause::Doubt(Doubt::LocalChart { .. }),
-            _,
-        ) => format!("run `rolllint fetch`, or {cure}"),
+        (GapCause::Doubt(doubt), _) if matches!(**doubt, Doubt::LocalChart { .. }) => {
+            format!("run `rolllint fetch`, or {cure}")
+        }
+        (GapCause::NotFetched(_) | GapCause::NeedsNetwork(_), _) => {
+            format!("run `rolllint fetch`, or {cure}")
+        }
         _ => cure.into(),
     }
 }

@@ -51,7 +51,7 @@ impl ManifestFile {
         omissions.gaps.extend(rendering.gaps);
         omissions.remarks.extend(rendering.remarks);
         if let Some(doubt) = &rendering.doubt {
-            let cause = GapCause::Doubt(doubt.clone());
+            let cause = GapCause::from(doubt);
             omissions
                 .gaps
                 .push(Gap::new(GapKind::Release, &rendering.manifests.path, cause));

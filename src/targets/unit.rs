@@ -376,9 +376,7 @@ impl Deployment {
         let object = declared.excerpt().map(Excerpt::value);
 
         if let Some(doubt) = &self.doubt {
-            omissions
-                .gaps
-                .push(declared.gap(None, GapCause::Doubt(doubt.clone())));
+            omissions.gaps.push(declared.gap(None, doubt.into()));
         }
         if object.get("spec").is_true("suspend") {
             let gap = declared.gap(declared.name(), GapCause::Suspended);
