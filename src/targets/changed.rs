@@ -1,7 +1,7 @@
 //! Which targets a commit's files have a part in. Nothing is rendered to tell that.
 
 use super::graph::Graph;
-use super::plan::{Extent, TargetPlan};
+use super::plan::{TargetExtent, TargetPlan};
 use super::request::LoadRequest;
 use super::unit::Unit;
 use crate::ci;
@@ -59,7 +59,7 @@ pub(super) fn select(
     for (plan, is_reached) in plans.into_iter().zip(is_reached) {
         if is_reached {
             selected.push((plan, Role::Checked));
-        } else if plan.extent != Extent::Whole && sharing.contains(&plan.name.environment()) {
+        } else if plan.extent != TargetExtent::Whole && sharing.contains(&plan.name.environment()) {
             selected.push((plan, Role::Bystander));
         }
     }
@@ -85,7 +85,7 @@ fn may_share_room(plan: &TargetPlan) -> bool {
     let has_room = !plan.settings.cluster.is_empty()
         || !plan.settings.pools.is_empty()
         || !plan.offered_policies.is_empty();
-    has_room && plan.extent != Extent::Whole
+    has_room && plan.extent != TargetExtent::Whole
 }
 
 fn reach_plan(plan: &TargetPlan, changed: &PathSet, context: RenderContext) -> bool {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::graph::Graph;
 use super::key::{TargetKey, TargetName};
 use super::manifest_file::{ManifestFile, manifests};
-use super::plan::Extent;
+use super::plan::TargetExtent;
 use super::unit::{Reason, Unit};
 use crate::ci::Pipeline;
 use crate::config::TargetSettings;
@@ -19,7 +19,7 @@ pub struct LoadedTarget {
     pub name: String,
     pub(super) title: TargetName,
     pub(super) key: TargetKey,
-    pub(super) extent: Extent,
+    pub(super) extent: TargetExtent,
     pub(super) units: Vec<Arc<Unit>>,
     pub settings: TargetSettings,
     pub files: Vec<Arc<ManifestFile>>,
@@ -49,7 +49,7 @@ impl LoadedTarget {
             name: title.to_string(),
             title,
             key,
-            extent: Extent::Open,
+            extent: TargetExtent::Open,
             units: Vec::new(),
             settings,
             files: Vec::new(),

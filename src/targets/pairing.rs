@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::loaded::{LoadedInput, LoadedTarget, MovedDocument};
 use super::manifest_file::ManifestFile;
-use super::plan::Extent;
+use super::plan::TargetExtent;
 use crate::gap::{EarlierFault, Gap, GapCause, GapKind};
 use crate::model::Header;
 
@@ -93,7 +93,7 @@ fn twins<'e>(input: &LoadedInput, earlier: &'e LoadedInput) -> Vec<Option<&'e Lo
     let mut orphans: Vec<_> = earlier
         .targets
         .iter()
-        .filter(|old| old.extent != Extent::Part && !input.keys.contains(&old.key))
+        .filter(|old| old.extent != TargetExtent::Part && !input.keys.contains(&old.key))
         .map(Contents::of)
         .collect();
     if let ([_], [only]) = (input.keys.as_slice(), orphans.as_slice())
@@ -155,7 +155,7 @@ fn moved_documents(
     for old in earlier
         .targets
         .iter()
-        .filter(|old| old.extent != Extent::Part)
+        .filter(|old| old.extent != TargetExtent::Part)
     {
         let successor = twins
             .iter()

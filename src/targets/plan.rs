@@ -18,7 +18,7 @@ pub struct TargetPlan {
     pub(super) key: TargetKey,
     pub path: PathBuf,
     pub settings: TargetSettings,
-    pub(super) extent: Extent,
+    pub(super) extent: TargetExtent,
     pub(super) files: Vec<PlainFile>,
     /// The seeds, declarations and deployed units that reach its cluster.
     pub(super) followed: Vec<Arc<Unit>>,
@@ -32,7 +32,7 @@ pub struct TargetPlan {
 
 /// How much of a cluster a target is known to be.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Extent {
+pub enum TargetExtent {
     /// It is all of a cluster, or all that the user wants played together.
     Whole,
     /// Other targets may reach the same cluster.
@@ -63,7 +63,7 @@ impl TargetPlan {
             key,
             path: path.to_owned(),
             settings,
-            extent: Extent::Open,
+            extent: TargetExtent::Open,
             files: Vec::new(),
             followed: Vec::new(),
             sources: Vec::new(),

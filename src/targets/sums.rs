@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::key::{TargetKey, TargetName};
 use super::loaded::{LoadedInput, LoadedTarget};
 use super::manifest_file::{ManifestFile, ManifestFileId};
-use super::plan::Extent;
+use super::plan::TargetExtent;
 use crate::doubt::Doubt;
 use crate::paths;
 
@@ -57,7 +57,7 @@ pub(super) fn guess(input: &LoadedInput) -> Vec<LoadedTarget> {
         .targets
         .iter()
         .chain(&input.bystanders)
-        .filter(|target| target.extent != Extent::Whole && !target.may_be_changed_above())
+        .filter(|target| target.extent != TargetExtent::Whole && !target.may_be_changed_above())
         .collect();
     if targets.len() < 2 {
         return Vec::new();

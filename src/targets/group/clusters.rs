@@ -7,7 +7,7 @@ use crate::applier::DeployTool;
 use crate::render::RenderContext;
 use crate::targets::graph::{Branch, PathSearch};
 use crate::targets::key::{Place, TargetKey, TargetName};
-use crate::targets::plan::{Extent, TargetPlan};
+use crate::targets::plan::{TargetExtent, TargetPlan};
 use crate::targets::request::LoadRequest;
 use crate::targets::unit::{ClusterName, Content, Unit};
 
@@ -94,7 +94,7 @@ fn of_branch(
         plan.followed = members;
         plan.kin.push(Arc::clone(&kin));
         if has_sync || cluster.is_some() {
-            plan.extent = Extent::Whole;
+            plan.extent = TargetExtent::Whole;
         }
         plans.push(plan);
     }

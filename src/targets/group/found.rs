@@ -9,7 +9,7 @@ use crate::paths::{self, PathSet};
 use crate::targets::environments::{self, Environment};
 use crate::targets::graph::PathSearch;
 use crate::targets::key::{Place, TargetKey, TargetName};
-use crate::targets::plan::{Extent, TargetPlan};
+use crate::targets::plan::{TargetExtent, TargetPlan};
 use crate::targets::request::LoadRequest;
 use crate::targets::unit::{PlainFile, Unit};
 
@@ -92,7 +92,7 @@ fn of_source(unit: &Arc<Unit>, search: &PathSearch) -> Option<TargetPlan> {
 
     plan.sources.push(Arc::clone(unit));
     if unit.is_part() {
-        plan.extent = Extent::Part;
+        plan.extent = TargetExtent::Part;
     }
     Some(plan)
 }
@@ -101,7 +101,7 @@ fn of_source(unit: &Arc<Unit>, search: &PathSearch) -> Option<TargetPlan> {
 fn of_changed_files(folder: &Path, files: Vec<PlainFile>, search: &PathSearch) -> TargetPlan {
     TargetPlan {
         files,
-        extent: Extent::Part,
+        extent: TargetExtent::Part,
         ..TargetPlan::new(
             TargetName::new(paths::text(folder)),
             TargetKey::FilesOfOverlay(search.inside(folder)),

@@ -9,7 +9,7 @@ use crate::render::helm::CHART_FILE;
 use crate::render::kustomize;
 use crate::targets::graph::{Graph, PathSearch};
 use crate::targets::key::{TargetKey, TargetName};
-use crate::targets::plan::{Extent, TargetPlan};
+use crate::targets::plan::{TargetExtent, TargetPlan};
 use crate::targets::request::LoadRequest;
 
 pub(in crate::targets) fn plans(graph: &Graph, request: &LoadRequest) -> Vec<TargetPlan> {
@@ -50,7 +50,7 @@ fn of_named(
         root,
         search.settings.clone(),
     );
-    plan.extent = Extent::Whole;
+    plan.extent = TargetExtent::Whole;
 
     // `envs/prod` is a target with or without an entry. With one, it keeps the files above it that
     // it shares with `envs/dev`.
