@@ -40,6 +40,7 @@ fn run_on(
     input: Vec<u8>,
     time_limit: Duration,
 ) -> Result<Vec<u8>, ToolError> {
+    tracing::debug!(program = ?command.get_program(), "starting");
     let mut running = Running::start(network, command, input, time_limit)?;
 
     let finished = running.wait().map_err(ToolError::Unfinished)?;
