@@ -148,7 +148,7 @@ fn fetch_closes_the_gaps_and_check_then_needs_no_server() {
 
     let fetched = run("fetch");
     assert_eq!(fetched.code, 2);
-    assert_has(&fetched.err, "Fetched 3 sources, and 1 failed.");
+    assert_has(&fetched.err, "Fetched 4 sources, and 1 failed.");
     assert_eq!(project.git("status --porcelain --ignored"), "");
     server.stop();
 

@@ -57,7 +57,12 @@ fn of_named(
     if search.roots.len() == 1
         && let Some(found) = only_plan_at(root, unnamed)
     {
-        let is_plain = !found.is_followed() && found.sources.is_empty();
+        let mut inside = unnamed
+            .iter()
+            .filter(|plan| paths::is_within(&plan.path, root));
+        let is_plain = inside.all(|plan| plan.key == found.key)
+            && !found.is_followed()
+            && found.sources.is_empty();
         plan.files.clone_from(&found.files);
         if is_plain && target.parameters.is_empty() {
             return vec![plan];
