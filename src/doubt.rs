@@ -12,6 +12,8 @@ use crate::applier::ApplierName;
 pub enum Doubt {
     /// It was rendered without something that its applier has.
     UnseenInput(ApplierName, UnseenInput),
+    /// Its chart was rendered without this, which its deploy command is given.
+    UnknownArgument(String),
     /// It is a part of this overlay, which could not be built and may change it.
     UnbuiltOverlay(PathBuf),
     /// It was rendered from a chart of the repository, which only may be the one that is meant.

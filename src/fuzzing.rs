@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use clap::ValueEnum;
 
 use crate::check::{Baseline, CheckResult, Cleanup, Detail, Question};
+use crate::ci::{Makefile, Pipeline};
 use crate::config::{ConfigFile, FailOn, Pool};
 use crate::deploy::{Variables, helmfile};
 use crate::files::{Files, Scratch};
@@ -20,7 +21,7 @@ use crate::rules::CustomRule;
 use crate::secrets::{Passage, STARS, SecretSpans, Survey};
 use crate::sim::UpgradePlan;
 use crate::store::range;
-use crate::targets::{LoadedInput, RunningRevision};
+use crate::targets::RunningRevision;
 use crate::workspace::{Inputs, Pass, Workspace};
 use crate::yaml::{self, Excerpt, Origin, Source};
 
@@ -217,6 +218,19 @@ pub fn variables(data: &[u8]) {
     let rewritten = helm::rewrite(template, helm::Clock::Later);
     assert!(template.contains("keys") || template.contains("now") || rewritten == template);
     range::allows(template, value_text);
+}
+
+/// Reads the input as a Makefile, and as a script that a workflow calls.
+pub fn scripts(data: &[u8]) {
+    let text = String::from_utf8_lossy(data);
+    _ = Makefile::read(&text, &[], &|_| false).commands(&[]);
+
+    save("Makefile", data);
+    save("deploy.sh", data);
+    let workflow = b"jobs: {deploy: {steps: [{run: './deploy.sh a b; make'}]}}";
+    let files = Files::default();
+    let source = files.read(&save(".github/workflows/deploy.yml", workflow));
+    assert!(Pipeline::read(&source.unwrap(), &files).is_some());
 }
 
 /// Gatekeeper's locations, and the rewriting of Rego's negations.

@@ -33,6 +33,7 @@ pub enum GapKind {
     AdmissionPolicy,
     CustomResource,
     ValuesFile,
+    DeployCommand,
     RunningRevision,
 }
 
@@ -74,7 +75,22 @@ pub enum GapCause {
     /// A plan has this `helm_release`, and not what that renders.
     ReleaseInPlan(String),
 
+    Unknown(UnknownPart),
+    /// A CI file has more commands than are read.
+    TooManyCommands,
+
     Earlier(EarlierFault),
+}
+
+/// What of a deploy command is not known until it runs. Each holds the text as it stands.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum UnknownPart {
+    Namespace(String),
+    Values(String),
+    /// A variable that may hold any flags.
+    Arguments(String),
+    /// With it comes the folder that the chart is somewhere in.
+    Chart(String, PathBuf),
 }
 
 /// A path that is not where a declaration says.
@@ -183,6 +199,7 @@ impl GapKind {
             Self::AdmissionPolicy
             | Self::CustomResource
             | Self::ValuesFile
+            | Self::DeployCommand
             | Self::RunningRevision => false,
         }
     }

@@ -130,6 +130,7 @@ pub const PROGRAMS_THAT_DO_NOT_WAIT: &[&str] = &[
     "aws",
     "az",
     "base64",
+    "break",
     "cat",
     "chmod",
     "cp",
@@ -137,15 +138,10 @@ pub const PROGRAMS_THAT_DO_NOT_WAIT: &[&str] = &[
     "date",
     "docker",
     "doctl",
-    "done",
     "echo",
     "envsubst",
-    "esac",
     "exit",
-    "export",
     "false",
-    "fi",
-    "for",
     "gcloud",
     "git",
     "grep",
@@ -154,8 +150,10 @@ pub const PROGRAMS_THAT_DO_NOT_WAIT: &[&str] = &[
     "ls",
     "mkdir",
     "mv",
+    "popd",
     "printf",
     "pwd",
+    "return",
     "rm",
     "sed",
     "set",
@@ -167,7 +165,6 @@ pub const PROGRAMS_THAT_DO_NOT_WAIT: &[&str] = &[
     "unset",
     "wget",
     "yq",
-    "}",
 ];
 
 /// A GitHub action with one of these in its name is taken to set up, log in or notify, and so not
@@ -183,6 +180,28 @@ pub const ACTIONS_THAT_DO_NOT_WAIT: &[&str] = &[
     "slack",
     "notif",
 ];
+
+/// A GitHub action with one of these in its name is taken to make a cluster for its own job.
+pub const ACTIONS_THAT_MAKE_A_CLUSTER: &[&str] = &[
+    "kind-action",
+    "setup-kind",
+    "k3d",
+    "k3s",
+    "minikube",
+    "microk8s",
+    "microshift",
+];
+
+/// Whether a command is taken to make a cluster for its own job.
+pub fn makes_a_cluster(program: &str, arguments: &[&str]) -> bool {
+    matches!(
+        (program, arguments),
+        ("kind" | "kwokctl" | "ctlptl", ["create", "cluster", ..])
+            | ("k3d", ["cluster", "create", ..])
+            | ("minikube" | "microk8s" | "crc", ["start", ..])
+            | ("k3s", ["server", ..])
+    )
+}
 
 /// A file that a pipeline writes and then applies is taken to hold no workload if its name has one
 /// of these.

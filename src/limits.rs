@@ -47,6 +47,19 @@ pub const RENDER_CACHE_BYTES: u64 = 512 << 20;
 /// Releases, Applications and Kustomizations that one starting point may lead to.
 pub const DEPLOYED_UNITS: usize = 10_000;
 
+/// Commands that are read for one CI file, in all runs of its jobs and in the scripts that it calls.
+pub const SCRIPT_COMMANDS: usize = 50_000;
+/// Scripts, functions and loops that may be open at once.
+pub const SCRIPT_DEPTH: usize = 8;
+/// Bytes in a script or a Makefile that is followed.
+pub const SCRIPT_BYTES: u64 = 256 << 10;
+/// Bytes that variables may add to one command, or hold.
+pub const SCRIPT_VALUE_BYTES: usize = 16 << 10;
+/// Targets that one call of make is followed to.
+pub const MAKE_TARGETS: usize = 200;
+/// Runs of one job. It is GitHub's own limit for a matrix.
+pub const JOB_RUNS: usize = 256;
+
 /// Steps that one policy may take for one request.
 pub const POLICY_STEPS: usize = 1_000_000;
 /// Steps for each later request, once a policy has passed `POLICY_STEPS`.

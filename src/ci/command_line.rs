@@ -1,14 +1,25 @@
 //! The words of one command, sorted into its program, its arguments and its flags.
 
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::config::TimeSpan;
-use crate::paths;
 
 /// These words stand before a command without being it.
-const PREFIXES: &[&str] = &[
-    "!", "{", "do", "elif", "else", "env", "exec", "if", "sudo", "then", "time",
+const PREFIXES: &[&str] = &["!", "env", "exec", "sudo", "time", "until", "while"];
+
+/// These commands set the variables that follow them.
+pub(super) const DECLARERS: &[&str] = &["declare", "export", "local", "readonly"];
+
+/// These are known by their name, in whichever folder they are installed.
+const TOOLS: &[&str] = &[
+    "helm",
+    "k3d",
+    "kind",
+    "kubectl",
+    "kustomize",
+    "make",
+    "minikube",
+    "oc",
 ];
 
 /// These flags of kubectl and helm take the next word as their value.
@@ -30,6 +41,10 @@ const FLAGS_WITH_VALUES: &[&str] = &[
     "--set-string",
     "--set-file",
     "--set-json",
+    "--set-literal",
+    "-p",
+    "--param",
+    "--param-file",
     "--version",
     "--repo",
     "--for",
@@ -59,42 +74,42 @@ const FLAGS_WITH_VALUES: &[&str] = &[
     "--password",
 ];
 
-/// These stand for the top of the repository.
-const WORKSPACE_VARIABLES: &[&str] = &[
-    "$GITHUB_WORKSPACE/",
-    "$CI_PROJECT_DIR/",
-    "${CI_PROJECT_DIR}/",
-];
-
 struct Flag<'w> {
     name: &'w str,
     value: &'w str,
 }
 
 pub(super) struct CommandLine<'w> {
+    /// The variables that are set for this command alone.
+    pub assignments: Vec<(&'w str, &'w str)>,
     pub program: &'w str,
+    /// All that follows the program.
+    pub words: &'w [String],
     pub arguments: Vec<&'w str>,
     flags: Vec<Flag<'w>>,
 }
 
 impl<'w> CommandLine<'w> {
     pub fn new(words: &'w [String]) -> Option<Self> {
-        let mut words = words
+        let start = words
             .iter()
-            .map(String::as_str)
-            .skip_while(|word| PREFIXES.contains(word) || is_assignment(word));
-
-        let path = words.next()?;
-        let program = match path.rsplit('/').next() {
-            Some(tool @ ("kubectl" | "helm")) => tool,
-            _ => path,
-        };
+            .position(|word| !PREFIXES.contains(&word.as_str()) && !is_assignment(word))?;
+        let path = words[start].as_str();
+        let name = path.rsplit('/').next().filter(|name| TOOLS.contains(name));
 
         let mut line = Self {
-            program,
+            assignments: Vec::from_iter(
+                words[..start]
+                    .iter()
+                    .filter_map(|word| word.split_once('=')),
+            ),
+            program: name.unwrap_or(path),
+            words: &words[start + 1..],
             arguments: Vec::new(),
             flags: Vec::new(),
         };
+
+        let mut words = line.words.iter().map(String::as_str);
         while let Some(word) = words.next() {
             if !word.starts_with('-') || word == "-" {
                 line.arguments.push(word);
@@ -130,10 +145,13 @@ impl<'w> CommandLine<'w> {
             .any(|value| !matches!(value, "false" | "none" | "hookOnly"))
     }
 
+    /// It may hold a variable.
     pub fn namespace(&self) -> Option<&'w str> {
-        self.values(&["-n", "--namespace"])
-            .last()
-            .filter(|name| !name.contains('$'))
+        self.values(&["-n", "--namespace"]).last()
+    }
+
+    pub fn is_for_a_cluster(&self) -> bool {
+        matches!(self.program, "kubectl" | "oc" | "helm")
     }
 
     /// Gives `None` for a timeout that is a variable, and for 0, which means no limit.
@@ -147,42 +165,14 @@ impl<'w> CommandLine<'w> {
     }
 }
 
-fn is_assignment(word: &str) -> bool {
+pub(super) fn is_assignment(word: &str) -> bool {
     word.split_once('=')
         .is_some_and(|(name, _)| !name.contains(['/', '-']))
 }
 
-/// Follows a path up to its first variable or wildcard, which leaves the folder that holds whatever
-/// is meant.
-pub(super) fn resolve_path(folder: &Path, mut written: &str) -> PathBuf {
-    for variable in WORKSPACE_VARIABLES {
-        written = written.trim_start_matches(variable);
-    }
-
-    let literal: Vec<_> = written
-        .split('/')
-        .take_while(|part| !part.contains(['$', '*']))
-        .collect();
-    paths::join(folder, literal.join("/"))
-}
-
-/// A path with a `*` in place of each variable. It is `None` if nothing else is known of the file's
-/// place.
-pub(super) fn as_pattern(folder: &Path, mut written: &str) -> Option<PathBuf> {
-    for variable in WORKSPACE_VARIABLES {
-        written = written.trim_start_matches(variable);
-    }
-
-    let mut parts = written.split('$');
-    let mut pattern = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        pattern.push('*');
-        pattern += part
-            .trim_start_matches(|letter: char| letter.is_alphanumeric() || "_{}".contains(letter));
-    }
-    if pattern.starts_with(['*', '/']) {
-        None
-    } else {
-        Some(paths::join(folder, pattern))
-    }
+pub(super) fn starts_with_an_assignment(command: &str) -> bool {
+    let mut words = command.split_whitespace();
+    words
+        .find(|word| !matches!(*word, "then" | "else" | "do"))
+        .is_some_and(|word| DECLARERS.contains(&word) || is_assignment(word))
 }

@@ -1,10 +1,10 @@
 //! The jobs of a GitLab CI file.
 
-use std::path::Path;
+use std::collections::BTreeMap;
 
-use super::script::Shell;
+use super::script::{Runner, Shell};
 use super::step::{self, DeployStep, Job, one_or_many};
-use crate::files::Files;
+use crate::limits;
 use crate::yaml::{Lookup, YamlNode};
 
 const DEFAULT_STAGES: &[&str] = &["build", "test", "deploy"];
@@ -19,8 +19,10 @@ const MOST_EXTENDED: usize = 8;
 const DEEPEST_SCRIPT: usize = 11;
 const LEVELS_PER_REFERENCE: usize = 4;
 
-/// `top` is the top of the repository, where each job starts.
-pub(super) fn jobs(root: YamlNode, top: &Path, files: &Files) -> Vec<Job> {
+/// The values of some variables in one run of a job.
+type Choice<'a> = Vec<(&'a str, &'a str)>;
+
+pub(super) fn jobs(root: YamlNode, runner: &Runner) -> Vec<Job> {
     let file = CiFile { root };
     let jobs: Vec<_> = root
         .entries()
@@ -39,20 +41,30 @@ pub(super) fn jobs(root: YamlNode, top: &Path, files: &Files) -> Vec<Job> {
                 .filter(|&other| stages[other] < *own_stage)
                 .collect(),
         };
-        read.push(Job {
-            steps: file.steps(job, Shell::new(top.to_owned(), files)),
-            needs,
-        });
+
+        let mut runs = Vec::new();
+        for choice in file.choices(job) {
+            step::add_run(&mut runs, file.steps(job, file.shell(job, &choice, runner)));
+        }
+        read.push(Job { runs, needs });
     }
 
     // An included file may add a job that waits, in any later stage.
     if let Some(include) = root.get("include") {
         read.push(Job {
-            steps: vec![DeployStep::opaque(include)],
+            runs: vec![vec![DeployStep::opaque(include)]],
             needs: (0..jobs.len()).collect(),
         });
     }
     read
+}
+
+fn product<'a>(choices: &[Choice<'a>], alternatives: &[Choice<'a>]) -> Vec<Choice<'a>> {
+    let pairs = choices.iter().flat_map(|choice| {
+        let each = alternatives.iter();
+        each.map(move |alternative| [choice.as_slice(), alternative].concat())
+    });
+    pairs.take(limits::JOB_RUNS).collect()
 }
 
 /// A key that starts with a dot is a template.
@@ -108,6 +120,91 @@ impl<'a> CiFile<'a> {
             .find_map(|template| self.inherited_within(template, key, levels - 1))
     }
 
+    /// The variables of a job's templates, and then its own. Unlike other keys, they add up.
+    fn variables(self, job: YamlNode<'a>, levels: usize) -> Vec<(YamlNode<'a>, YamlNode<'a>)> {
+        let templates = one_or_many(job.get("extends"))
+            .take(MOST_EXTENDED)
+            .filter_map(|name| self.root.get(name.text()));
+
+        let mut variables = Vec::new();
+        if levels > 0 {
+            variables.extend(templates.flat_map(|template| self.variables(template, levels - 1)));
+        }
+        variables.extend(job.get("variables").entries());
+        variables
+    }
+
+    /// Each combination of `parallel: matrix`, of the variables that a `rules` entry sets, and of the
+    /// `options` that a person can choose from.
+    fn choices(self, job: YamlNode<'a>) -> Vec<Choice<'a>> {
+        let mut choices = vec![Choice::new()];
+        let mut multiply = |alternatives: Vec<Choice<'a>>| {
+            if !alternatives.is_empty() {
+                choices = product(&choices, &alternatives);
+            }
+        };
+        let each_of = |name: YamlNode<'a>, values: Option<YamlNode<'a>>| {
+            Vec::from_iter(one_or_many(values).map(|value| vec![(name.text(), value.text())]))
+        };
+
+        let own = self.variables(job, DEEPEST_EXTENDS);
+        for (name, variable) in self.root.get("variables").entries() {
+            if own.iter().all(|(other, _)| other.text() != name.text()) {
+                multiply(each_of(name, variable.get("options")));
+            }
+        }
+
+        for rules in [
+            self.root.get("workflow").get("rules"),
+            self.inherited(job, "rules"),
+        ] {
+            let running = rules.items().filter(|rule| rule.str("when") != "never");
+            let set_by = |rule: YamlNode<'a>| {
+                let entries = rule.get("variables").entries();
+                Choice::from_iter(entries.map(|(name, value)| (name.text(), value.text())))
+            };
+            let mut alternatives = Vec::from_iter(running.map(set_by));
+            alternatives.dedup();
+            multiply(alternatives);
+        }
+
+        let mut matrix = Vec::new();
+        for entry in self.inherited(job, "parallel").get("matrix").items() {
+            let mut combinations = vec![Choice::new()];
+            for (name, values) in entry.entries() {
+                combinations = product(&combinations, &each_of(name, Some(values)));
+            }
+            matrix.extend(combinations);
+        }
+        multiply(matrix);
+        choices
+    }
+
+    fn shell<'r>(self, job: YamlNode<'a>, choice: &Choice, runner: &'r Runner) -> Shell<'r> {
+        let written = self.root.get("variables").entries();
+        let written = written.chain(self.variables(job, DEEPEST_EXTENDS));
+        let mut all: Choice = written
+            .map(|(name, value)| (name.text(), value.get("value").unwrap_or(value).text()))
+            .collect();
+        all.extend(choice);
+
+        if let Some(environment) = self.inherited(job, "environment") {
+            let name = environment.get("name").unwrap_or(environment);
+            all.push(("CI_ENVIRONMENT_NAME", name.text()));
+        }
+
+        // A variable may refer to one that is defined after it, so they are filled in several times.
+        let mut shell = Shell::new(runner);
+        let last_of_each = BTreeMap::from_iter(all);
+        for _ in 0..3 {
+            for (name, value) in &last_of_each {
+                let value = shell.variables.fill(value, &shell.folder);
+                shell.variables.set(name, &value);
+            }
+        }
+        shell
+    }
+
     fn steps(self, job: YamlNode<'a>, mut shell: Shell) -> Vec<DeployStep> {
         let mut steps = Vec::new();
 
@@ -151,7 +248,7 @@ impl<'a> CiFile<'a> {
             return;
         }
         if !script.is_list() {
-            steps.extend(shell.steps(script));
+            steps.extend(shell.steps(script, script.text()));
             return;
         }
 

@@ -1,9 +1,11 @@
 //! What a kubectl command does to a rollout.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use super::command_line::{CommandLine, resolve_path};
+use super::command_line::CommandLine;
+use super::folder::WorkingFolder;
 use super::step::{Action, Payload, Wait, WaitKind, WorkloadName};
 use crate::files::Files;
 
@@ -16,7 +18,7 @@ pub(super) struct Kubectl<'k> {
     pub upstream: &'k [CommandLine<'k>],
     /// The body of its here-document.
     pub input: &'k str,
-    pub folder: &'k Path,
+    pub folder: &'k WorkingFolder,
     pub files: &'k Files,
 }
 
@@ -25,6 +27,8 @@ impl Kubectl<'_> {
         let line = self.line;
 
         let action = match line.arguments.as_slice() {
+            ["process", assignments @ ..] => self.process(assignments)?,
+            _ if line.has(&["--dry-run", "--local"]) => return None,
             ["apply" | "replace", ..] => Action::Apply {
                 verb: "apply",
                 payload: self.applied(),
@@ -64,6 +68,32 @@ impl Kubectl<'_> {
         Some(action)
     }
 
+    /// `oc process` takes parameters as arguments, after `-p`, and from files.
+    fn process(&self, assignments: &[&str]) -> Option<Action> {
+        let written = self.line.values(&["-f", "--filename"]).last()?;
+        let template = self.folder.existing(written, self.files)?;
+
+        let mut parameters = BTreeMap::new();
+        let mut add = |assignment: &str| {
+            if let Some((name, value)) = assignment.trim().split_once('=') {
+                parameters.insert(name.to_owned(), value.to_owned());
+            }
+        };
+        for written in self.line.values(&["--param-file"]) {
+            let path = self.folder.existing(written, self.files);
+            if let Some(source) = path.and_then(|path| self.files.read(&path).ok()) {
+                source.text.lines().for_each(&mut add);
+            }
+        }
+        let flagged = self.line.values(&["-p", "--param"]);
+        assignments.iter().copied().chain(flagged).for_each(add);
+
+        Some(Action::Process {
+            template,
+            parameters,
+        })
+    }
+
     fn wait(&self, kind: WaitKind, objects: &[&str], default_timeout: Option<Duration>) -> Action {
         Action::Wait(Wait {
             kind,
@@ -81,7 +111,7 @@ impl Kubectl<'_> {
             .collect();
         if given != ["-"] {
             let local = given.into_iter().filter(|path| !path.contains("://"));
-            return Payload::Paths(local.map(|path| resolve_path(self.folder, path)).collect());
+            return Payload::Paths(local.map(|path| self.folder.resolve(path)).collect());
         }
 
         if ["Deployment", "StatefulSet", "DaemonSet"]
@@ -111,15 +141,20 @@ impl Kubectl<'_> {
         let mut paths: Vec<_> = self
             .upstream
             .iter()
-            .flat_map(|line| line.arguments.iter().copied().chain(line.values(&["-k"])))
+            .flat_map(|line| {
+                line.arguments
+                    .iter()
+                    .copied()
+                    .chain(line.values(&["-k", "-f"]))
+            })
             .map(|word| word.trim_start_matches('<'))
             .filter(|word| !word.is_empty() && *word != "-" && !word.starts_with(['$', '*']))
-            .map(|word| resolve_path(self.folder, word))
+            .map(|word| self.folder.resolve(word))
             .filter(|path| self.files.exists(path))
             .collect();
 
         if paths.is_empty() && first.program == "kustomize" {
-            paths.push(self.folder.to_owned());
+            paths.push(self.folder.current.clone());
         }
         paths
     }

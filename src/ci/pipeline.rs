@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::step::{DeployStep, Job};
-use super::{github, gitlab};
+use super::script::Runner;
+use super::step::{Action, DeployStep, Job};
+use super::{github, gitlab, skaffold};
 use crate::files::Files;
-use crate::yaml::{self, Document, Source};
+use crate::yaml::{Document, Source};
 use crate::{guesses, paths};
 
 const GITHUB_FOLDER: &str = ".github/workflows";
@@ -17,6 +18,11 @@ pub fn is_pipeline(path: &Path) -> bool {
     path.parent().is_some_and(is_ci_folder)
         || name.ends_with(".gitlab-ci.yml")
         || name.ends_with(".gitlab-ci.yaml")
+        || is_for_skaffold(path)
+}
+
+fn is_for_skaffold(path: &Path) -> bool {
+    path.ends_with("skaffold.yaml") || path.ends_with("skaffold.yml")
 }
 
 fn is_ci_folder(folder: &Path) -> bool {
@@ -28,12 +34,15 @@ pub struct Pipeline {
     jobs: Vec<Job>,
     /// Whether it installs Helm 4, whose `--wait` is stricter.
     pub has_helm_4: bool,
+    /// Whether it has more commands than are read.
+    pub is_cut_short: bool,
 }
 
 impl Pipeline {
     pub fn read(source: &Arc<Source>, files: &Files) -> Option<Self> {
         // A GitLab file may open with a document that declares its inputs.
-        let document = yaml::parse_valid(source).pop()?;
+        let documents = files.documents(&source.path);
+        let document = documents.last()?.clone();
 
         let folder = paths::folder_of(&source.path);
         let top = if is_ci_folder(&folder) {
@@ -41,10 +50,13 @@ impl Pipeline {
         } else {
             folder.clone()
         };
-        let jobs = if folder.ends_with(GITHUB_FOLDER) {
-            github::jobs(document.root(), &top, files)
+        let runner = Runner::new(&top, files);
+        let jobs = if is_for_skaffold(&source.path) {
+            skaffold::jobs(&documents, &runner)
+        } else if folder.ends_with(GITHUB_FOLDER) {
+            github::jobs(document.root(), &runner)
         } else {
-            gitlab::jobs(document.root(), &top, files)
+            gitlab::jobs(document.root(), &runner)
         };
 
         let has_helm_4 =
@@ -53,24 +65,46 @@ impl Pipeline {
             document,
             jobs,
             has_helm_4,
+            is_cut_short: runner.is_exhausted(),
         })
     }
 
-    /// Each step, with the steps that come after it in its job and in the jobs that need that one.
+    /// Whether it may be only for a developer's own cluster.
+    pub fn is_for_development(&self) -> bool {
+        is_for_skaffold(&self.document.source.path)
+    }
+
+    pub fn all_steps(&self) -> impl Iterator<Item = &DeployStep> {
+        self.jobs.iter().flat_map(|job| &job.runs).flatten()
+    }
+
+    /// The steps that put something of the repository on a cluster which outlives their job.
+    pub fn deploys(&self) -> impl Iterator<Item = &DeployStep> {
+        self.all_steps()
+            .filter(|step| !step.is_on_own_cluster && !step.action.paths().is_empty())
+    }
+
+    /// Each step that can start a rollout on a cluster which outlives its job. With it come the
+    /// steps after it, in its job and in the jobs that need that one.
     pub fn steps(&self) -> Vec<(&DeployStep, Vec<&DeployStep>)> {
         let mut all = Vec::new();
 
         for (position, job) in self.jobs.iter().enumerate() {
             let in_later_jobs: Vec<_> = self
                 .jobs_after(position)
-                .flat_map(|later| &later.steps)
+                .flat_map(|later| &later.runs)
+                .flatten()
                 .collect();
 
-            for (index, step) in job.steps.iter().enumerate() {
-                let later = job.steps[index + 1..]
-                    .iter()
-                    .chain(in_later_jobs.iter().copied());
-                all.push((step, later.collect()));
+            for run in &job.runs {
+                for (index, step) in run.iter().enumerate() {
+                    let deploys =
+                        matches!(step.action, Action::Apply { .. } | Action::Release { .. });
+                    if deploys && !step.is_on_own_cluster {
+                        let later = run[index + 1..].iter().chain(in_later_jobs.iter().copied());
+                        all.push((step, later.collect()));
+                    }
+                }
             }
         }
 

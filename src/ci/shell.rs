@@ -1,61 +1,94 @@
-//! Cuts a script into chains of commands, and those into words.
+//! Cuts a script into chains of commands.
 
 use std::mem;
-use std::ops::Range;
-use std::str::Lines;
 
-use crate::yaml::YamlNode;
+pub(super) enum Statement {
+    Chain(Chain),
+    Function(Function),
+}
+
+#[derive(Clone)]
+pub(super) struct Function {
+    pub name: String,
+    pub body: String,
+    /// How many lines of the script come before the body.
+    pub lines_before: usize,
+}
 
 /// Commands that are joined by `|`.
 pub(super) struct Chain {
-    /// The words of each command.
-    pub commands: Vec<Vec<String>>,
+    /// The text of each command.
+    pub commands: Vec<String>,
+    pub ending: Ending,
     /// The body of its here-document.
     pub input: String,
     /// Whether its line succeeds even if it fails.
     pub is_forgiven: bool,
-    /// Its first line, in the pipeline's file.
-    pub span: Range<usize>,
+    /// How many lines of the script come before it.
+    pub lines_before: usize,
 }
 
-pub(super) fn chains(script: YamlNode) -> Vec<Chain> {
-    let mut chains = Vec::new();
-    let mut lines = script.text().lines();
-    let mut searched = 0;
+/// What comes after a chain.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ending {
+    And,
+    Or,
+    OpeningBracket,
+    /// It ends a subshell, or the patterns of a branch of a `case`.
+    ClosingBracket,
+    Other,
+}
 
-    while let Some(first) = lines.next().map(str::trim) {
-        let span = find_in_file(script, first, &mut searched);
-        if first.starts_with('#') {
+pub(super) fn statements(script: &str) -> Vec<Statement> {
+    let mut statements = Vec::new();
+    let mut lines = script.lines().enumerate();
+
+    while let Some((lines_before, first)) = lines.next() {
+        let mut rest = lines.by_ref().map(|(_, line)| line);
+        if first.trim_start().starts_with('#') {
+            continue;
+        }
+        if let Some(name) = function_name(first) {
+            statements.push(Statement::Function(Function {
+                name: name.into(),
+                body: function_body(first, &mut rest),
+                lines_before: lines_before + 1,
+            }));
             continue;
         }
 
-        let line = join_continued(first, &mut lines);
-        let input = here_document(&line, &mut lines);
-
-        let line = without_expressions(&line);
+        let line = join_continued(first.trim(), &mut rest);
+        let input = here_document(&line, &mut rest);
         let is_forgiven = ends_forgiven(&line);
-        for commands in split(&line) {
-            let commands = commands
-                .iter()
-                .map(|command| words(command))
-                .filter(|words| !words.is_empty())
-                .collect();
-            chains.push(Chain {
+        for (commands, ending) in split(&line) {
+            statements.push(Statement::Chain(Chain {
                 commands,
+                ending,
                 input: input.clone(),
                 is_forgiven,
-                span: span.clone(),
-            });
+                lines_before,
+            }));
         }
     }
 
-    chains
+    statements
 }
 
-/// A command that cannot be split becomes one unknown word, which counts as a call that cannot be
-/// seen into.
-fn words(command: &str) -> Vec<String> {
-    shell_words::split(command).unwrap_or_else(|_| vec!["$UNKNOWN".into()])
+/// Reads `deploy() {` or `function deploy {`.
+fn function_name(line: &str) -> Option<&str> {
+    let head = line.trim().strip_suffix('{')?.trim_end();
+    let name = match head.strip_prefix("function ") {
+        Some(rest) => rest.trim_end_matches("()"),
+        None => head.strip_suffix("()")?,
+    };
+    Some(name.trim()).filter(|name| !name.contains([' ', '=', '$']))
+}
+
+/// A function is taken to end at the first brace that is indented as its head is.
+fn function_body<'s>(head: &str, lines: &mut impl Iterator<Item = &'s str>) -> String {
+    let indentation = &head[..head.len() - head.trim_start().len()];
+    let body = lines.take_while(|line| line.trim_end().strip_prefix(indentation) != Some("}"));
+    Vec::from_iter(body).join("\n")
 }
 
 /// Whether a line is one chain of `&&` that ends in `|| true` or the like.
@@ -70,20 +103,21 @@ fn ends_forgiven(line: &str) -> bool {
         && !commands.contains(';')
 }
 
-fn join_continued(first: &str, lines: &mut Lines) -> String {
+fn join_continued<'s>(first: &str, lines: &mut impl Iterator<Item = &'s str>) -> String {
     let mut line = first.to_owned();
 
     while (line.ends_with(['\\', '|']) || line.ends_with("&&"))
         && let Some(next) = lines.next()
     {
-        line = format!("{} {}", line.trim_end_matches('\\'), next.trim());
+        line.truncate(line.trim_end_matches('\\').len());
+        line.extend([" ", next.trim()]);
     }
 
     line
 }
 
 /// Takes the lines of the here-document that a line opens, if it opens one.
-fn here_document(line: &str, lines: &mut Lines) -> String {
+fn here_document<'s>(line: &str, lines: &mut impl Iterator<Item = &'s str>) -> String {
     let is_code = |before: &str| {
         !before.contains(" #")
             && ['"', '\'']
@@ -110,43 +144,9 @@ fn here_document(line: &str, lines: &mut Lines) -> String {
         .join("\n")
 }
 
-/// Where a line of a script stands in the file. `searched` is how much of the script lies before
-/// it.
-///
-/// In a folded or quoted scalar the line is not written as it reads, and only its first word can be
-/// found.
-fn find_in_file(script: YamlNode, line: &str, searched: &mut usize) -> Range<usize> {
-    let written = script.written();
-    let rest = &written[*searched..];
-    let first_word = line.split_whitespace().next().unwrap_or_default();
-
-    let start = *searched + rest.find(line).or(rest.find(first_word)).unwrap_or(0);
-    let end = start
-        + written[start..]
-            .lines()
-            .next()
-            .map_or(0, |text| text.trim_end().len());
-    *searched = end;
-
-    script.span().start + start..script.span().start + end
-}
-
-/// GitHub's `${{ a || b }}` would otherwise be cut at its spaces and operators.
-fn without_expressions(line: &str) -> String {
-    let mut parts = line.split("${{");
-    let mut result = parts.next().unwrap_or_default().to_owned();
-
-    for part in parts {
-        result += "$EXPRESSION";
-        result += part.split_once("}}").map_or("", |(_, rest)| rest);
-    }
-
-    result
-}
-
-/// Cuts a line at `;`, `&&`, `||` and `&`, and each of those parts at `|`. Quotes and `$(...)`
-/// protect what is in them.
-fn split(line: &str) -> Vec<Vec<String>> {
+/// Cuts a line at `;`, `&&`, `||`, `&` and brackets, and each of those parts at `|`. Quotes and
+/// `$(...)` protect what is in them, and so does the list in `NAME=(...)`.
+fn split(line: &str) -> Vec<(Vec<String>, Ending)> {
     let mut chains = Vec::new();
     let mut chain = Vec::new();
     let mut command = String::new();
@@ -155,84 +155,73 @@ fn split(line: &str) -> Vec<Vec<String>> {
     let mut open_substitutions = 0_usize;
     let mut letters = line.chars().peekable();
     while let Some(letter) = letters.next() {
-        if letter == '\\' {
-            command.push(letter);
-            command.extend(letters.next());
-            continue;
-        }
-        if open_quote.is_some() {
-            open_quote.take_if(|quote| *quote == letter);
-            command.push(letter);
-            continue;
-        }
-
         match letter {
-            '#' if command.is_empty() || command.ends_with(' ') => break,
-            '(' if open_substitutions > 0 || command.ends_with(['$', '<']) => {
+            '\\' => {
+                command.push(letter);
+                command.extend(letters.next());
+                continue;
+            }
+            _ if open_quote.is_some() => _ = open_quote.take_if(|quote| *quote == letter),
+            '\'' | '"' => open_quote = Some(letter),
+            '(' if open_substitutions > 0 || command.ends_with(['$', '<', '=']) => {
                 open_substitutions += 1
             }
-            ')' if open_substitutions > 0 => {
-                open_substitutions -= 1;
-                if open_substitutions == 0 {
-                    command += "$OUTPUT";
-                }
-            }
+            ')' if open_substitutions > 0 => open_substitutions -= 1,
             _ if open_substitutions > 0 => {}
-            '|' if letters.peek() != Some(&'|') => chain.push(mem::take(&mut command)),
+            '#' if command.is_empty() || command.ends_with(' ') => break,
+            '|' if letters.peek() != Some(&'|') => {
+                chain.push(mem::take(&mut command));
+                continue;
+            }
             // After `>` these belong to a redirection, such as `2>&1`.
             '|' | ';' | '&' | '(' | ')' if !command.ends_with('>') => {
-                letters.next_if_eq(&letter);
+                let is_doubled =
+                    !matches!(letter, '(' | ')') && letters.next_if_eq(&letter).is_some();
+                let ending = match letter {
+                    '&' if is_doubled => Ending::And,
+                    '|' => Ending::Or,
+                    '(' => Ending::OpeningBracket,
+                    ')' => Ending::ClosingBracket,
+                    _ => Ending::Other,
+                };
                 chain.push(mem::take(&mut command));
-                chains.push(mem::take(&mut chain));
+                chains.push((mem::take(&mut chain), ending));
+                continue;
             }
-            '\'' | '"' => {
-                open_quote = Some(letter);
-                command.push(letter);
-            }
-            _ => command.push(letter),
+            _ => {}
         }
+        command.push(letter);
     }
 
     chain.push(command);
-    chains.push(chain);
+    chains.push((chain, Ending::Other));
     chains
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::document;
 
-    /// Writes the words of a command with `,` between them, the commands with ` | `, and the chains
-    /// with ` ; `.
+    /// Writes the commands of a chain with ` | ` between them, and the statements with ` ; `.
     fn outline(script: &str) -> String {
-        let document = document(&serde_json::Value::from(script).to_string());
-        let outline_chain = |chain: &Chain| {
-            chain
-                .commands
-                .iter()
-                .map(|words| words.join(","))
-                .collect::<Vec<_>>()
-                .join(" | ")
+        let outline_one = |statement: &Statement| match statement {
+            Statement::Chain(chain) => {
+                Vec::from_iter(chain.commands.iter().map(|text| text.trim())).join(" | ")
+            }
+            Statement::Function(function) => format!("{}: {}", function.name, function.body),
         };
-
-        chains(document.root())
-            .iter()
-            .map(outline_chain)
-            .collect::<Vec<_>>()
-            .join(" ; ")
+        Vec::from_iter(statements(script).iter().map(outline_one)).join(" ; ")
     }
 
     #[test]
     fn a_script_is_cut_where_a_shell_cuts_it() {
         for (script, expected) in [
-            ("a 1 && b | c; d", "a,1 ; b | c ; d"),
-            ("a 'x; y' \"|\" # b; c", "a,x; y,|"),
-            ("a \\\n  --flag |\n  b", "a,--flag | b"),
-            ("a $(b; (c)) d 2>&1", "a,$$OUTPUT,d,2>&1"),
-            ("a ${{ x || y }} b", "a,$EXPRESSION,b"),
-            ("a <<'EOF'\nb; c\nEOF\nd", "a,<<EOF ; d"),
-            ("a 'open", "$UNKNOWN"),
+            ("a 1 && b | c; d", "a 1 ; b | c ; d"),
+            ("a 'x; y' \"|\" # b; c", "a 'x; y' \"|\""),
+            ("a\\\n  --flag |\n  b", "a --flag | b"),
+            ("a $(b; (c)) d 2>&1", "a $(b; (c)) d 2>&1"),
+            ("a <<'EOF'\nb; c\nEOF\nd", "a <<'EOF' ; d"),
+            ("f() {\n  a\n}\nf", "f:   a ; f"),
         ] {
             assert_eq!(outline(script), expected, "{script}");
         }

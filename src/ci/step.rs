@@ -1,14 +1,17 @@
 //! What a pipeline does to a rollout, whatever system runs it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::gap::UnknownPart;
 use crate::yaml::{Lookup, YamlNode};
 
 pub(super) struct Job {
-    pub steps: Vec<DeployStep>,
+    /// The steps of each way in which it runs, such as each entry of a matrix.
+    pub runs: Vec<Vec<DeployStep>>,
     /// The positions of the jobs that must finish first.
     pub needs: Vec<usize>,
 }
@@ -19,10 +22,58 @@ pub struct DeployStep {
     pub action: Action,
     /// Its first line, in the pipeline's file.
     pub span: Range<usize>,
+    /// Its file and line, if it is in a script that the pipeline calls.
+    pub written_at: Option<(PathBuf, usize)>,
+    /// It may hold a variable.
     pub namespace: Option<String>,
+    /// Whether its job has made the cluster, which then has no old pods and is soon gone.
+    pub is_on_own_cluster: bool,
+    /// The paths that are given to a command which cannot be seen into.
+    pub mentions: Vec<PathBuf>,
 }
 
 impl DeployStep {
+    pub(super) fn new(action: Action, span: Range<usize>) -> Self {
+        Self {
+            action,
+            span,
+            written_at: None,
+            namespace: None,
+            is_on_own_cluster: false,
+            mentions: Vec::new(),
+        }
+    }
+
+    pub fn known_namespace(&self) -> Option<&str> {
+        self.namespace
+            .as_deref()
+            .filter(|name| !name.contains('$') && !name.is_empty())
+    }
+
+    /// What of it could not be filled in.
+    pub fn unknown_parts(&self) -> Vec<UnknownPart> {
+        let namespace = self.namespace.clone().filter(|name| name.contains('$'));
+        let mut parts = Vec::from_iter(namespace.map(UnknownPart::Namespace));
+
+        if let Action::Release { options, .. } = &self.action {
+            parts.extend_from_slice(&options.unknown);
+        }
+        parts
+    }
+
+    /// Whether it waits for a rollout, or cannot be seen not to.
+    pub fn may_wait(&self) -> bool {
+        match &self.action {
+            Action::Opaque | Action::Wait(_) => true,
+            // A variable among the arguments may hold `--wait`.
+            Action::Release { options, .. } => options
+                .unknown
+                .iter()
+                .any(|part| matches!(part, UnknownPart::Arguments(_))),
+            Action::Apply { .. } | Action::Process { .. } => false,
+        }
+    }
+
     pub(super) fn end_after(&mut self, limit: Duration) {
         if let Action::Wait(wait)
         | Action::Release {
@@ -34,11 +85,7 @@ impl DeployStep {
     }
 
     pub(super) fn opaque(at: YamlNode) -> Self {
-        Self {
-            action: Action::Opaque,
-            span: at.span(),
-            namespace: None,
-        }
+        Self::new(Action::Opaque, at.span())
     }
 }
 
@@ -54,6 +101,13 @@ pub enum Action {
         chart: Option<PathBuf>,
         options: ReleaseOptions,
         wait: Option<Wait>,
+        /// Whether it is a `helm template` whose output a later command applies.
+        is_only_templated: bool,
+    },
+    /// An `oc process` of a file of the repository.
+    Process {
+        template: PathBuf,
+        parameters: BTreeMap<String, String>,
     },
     Wait(Wait),
     /// A script or an action that cannot be seen into, and so might wait.
@@ -65,7 +119,7 @@ impl Action {
         match self {
             Self::Wait(wait) => Some(wait),
             Self::Release { wait, .. } => wait.as_ref(),
-            Self::Apply { .. } | Self::Opaque => None,
+            Self::Apply { .. } | Self::Process { .. } | Self::Opaque => None,
         }
     }
 
@@ -77,6 +131,7 @@ impl Action {
                 ..
             } => paths,
             Self::Release { chart, .. } => chart.as_slice(),
+            Self::Process { template, .. } => std::slice::from_ref(template),
             _ => &[],
         }
     }
@@ -148,11 +203,19 @@ pub(super) fn needed_jobs(needs: Option<YamlNode>, jobs: &[(YamlNode, YamlNode)]
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ReleaseOptions {
     pub name: Option<String>,
-    pub namespace: Option<String>,
-    /// Each has a `*` in place of a variable.
-    pub values: Vec<PathBuf>,
+    /// For each values file, the files that it could be. There are several if its name has a
+    /// variable in it.
+    pub values: Vec<Vec<PathBuf>>,
     /// Each as its flag, and its argument. A variable in that is a placeholder.
     pub set: Vec<(&'static str, String)>,
+    pub unknown: Vec<UnknownPart>,
+}
+
+/// Adds a job's run, unless it has one with the same steps.
+pub(super) fn add_run(runs: &mut Vec<Vec<DeployStep>>, steps: Vec<DeployStep>) {
+    if !runs.contains(&steps) {
+        runs.push(steps);
+    }
 }
 
 /// A wait whose failure is ignored leaves the pipeline green, and so is no wait.

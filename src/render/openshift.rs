@@ -1,6 +1,7 @@
 //! OpenShift Templates, filled in as `oc process --local` does.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -8,6 +9,9 @@ use serde_json::Value;
 
 use super::filled::{self, FilledProvenance, Filling, Variable};
 use super::renderer::Rendering;
+use super::{RenderContext, Renderer, RendererKind};
+use crate::problem::Problem;
+use crate::secrets;
 use crate::yaml::{Excerpt, Lookup, Origin, Source, YamlNode};
 
 static REFERENCE: LazyLock<Option<Regex>> =
@@ -22,14 +26,50 @@ pub fn is_template(object: YamlNode) -> bool {
         && object.has("objects")
 }
 
+/// One `oc process` of a Template.
+pub struct TemplateRun {
+    pub template: Excerpt,
+    pub parameters: BTreeMap<String, String>,
+}
+
+impl TemplateRun {
+    pub fn process(&self) -> Rendering {
+        process(&self.template, &self.parameters)
+    }
+}
+
+impl Renderer for TemplateRun {
+    fn kind(&self) -> RendererKind {
+        RendererKind::Template
+    }
+
+    fn path(&self) -> &Path {
+        &self.template.value().source().path
+    }
+
+    fn render(&self, _: RenderContext) -> Result<Rendering, Problem> {
+        Ok(self.process())
+    }
+
+    fn inputs(&self, _: RenderContext) -> Vec<PathBuf> {
+        vec![self.path().to_owned()]
+    }
+
+    fn runs_a_tool(&self) -> bool {
+        false
+    }
+}
+
 /// `given` wins over the Template's defaults. A parameter with no value stays a placeholder, since
 /// whoever deploys gives it one.
-pub fn process(template: &Excerpt, given: &BTreeMap<String, String>) -> Rendering {
+fn process(template: &Excerpt, given: &BTreeMap<String, String>) -> Rendering {
     let mut values = BTreeMap::new();
     let mut variables = Vec::new();
     for parameter in template.value().get("parameters").items() {
         let name = parameter.str("name");
         if let Some(value) = given.get(name) {
+            // The value may have come through a variable whose name marks no secret.
+            secrets::record_argument(&format!("{name}={value}"));
             values.insert(name, value.as_str());
         } else if let Some(default) = parameter.non_empty("value") {
             values.insert(name, default.text());

@@ -1,7 +1,9 @@
 //! The words for each kind of gap, and for each reason not to play something.
 
 use crate::doubt::Doubt;
-use crate::gap::{Absence, EarlierFault, Gap, GapCause, GapKind, GeneratorFault, TemplateForm};
+use crate::gap::{
+    Absence, EarlierFault, Gap, GapCause, GapKind, GeneratorFault, TemplateForm, UnknownPart,
+};
 use crate::phrase::list;
 use crate::rules::explain;
 use crate::{limits, paths};
@@ -26,6 +28,10 @@ pub(super) fn counted(kind: GapKind, number: usize) -> String {
         GapKind::ValuesFile => (
             "values file that no target uses",
             "values files that no target uses",
+        ),
+        GapKind::DeployCommand => (
+            "deploy command with an unknown part",
+            "deploy commands with an unknown part",
         ),
         GapKind::RunningRevision => ("unknown running revision", "unknown running revisions"),
     };
@@ -77,6 +83,9 @@ fn cure_of_kind(kind: GapKind) -> &'static str {
         GapKind::ValuesFile => {
             "give it with -f FILE, or run `rolllint init` for a target of its own"
         }
+        GapKind::DeployCommand => {
+            "give it with -n NAME or -f FILE, or under `targets` in rolllint.yaml"
+        }
         GapKind::RunningRevision => "give a rendering of what is running with --from PATH",
     }
 }
@@ -125,6 +134,17 @@ pub(super) fn words(cause: &GapCause) -> String {
         GapCause::ReleaseInPlan(address) => {
             format!("the plan does not hold the manifests of {address}")
         }
+
+        GapCause::Unknown(UnknownPart::Namespace(text)) => format!("its namespace is {text}"),
+        GapCause::Unknown(UnknownPart::Values(text)) => {
+            format!("its values file {text} is not in the repository")
+        }
+        GapCause::Unknown(UnknownPart::Arguments(text)) => format!("{text} may hold any flags"),
+        GapCause::Unknown(UnknownPart::Chart(text, _)) => format!("its chart is {text}"),
+        GapCause::TooManyCommands => format!(
+            "it leads to more than {} commands, which is rolllint's limit",
+            limits::SCRIPT_COMMANDS
+        ),
 
         GapCause::Earlier(fault) => of_earlier_revision(fault),
     }

@@ -30,6 +30,7 @@ pub fn renderer_kind(kind: RendererKind) -> &'static str {
         RendererKind::Chart => "a chart",
         RendererKind::Overlay => "an overlay",
         RendererKind::Plan => "a Terraform plan",
+        RendererKind::Template => "an OpenShift Template",
         RendererKind::ApplicationSet => "an ApplicationSet",
     }
 }
@@ -143,6 +144,7 @@ fn unit_json(unit: &UnitOutline) -> Value {
         UnitKind::Rendered(RendererKind::Chart) => ("chart", None),
         UnitKind::Rendered(RendererKind::Overlay) => ("overlay", None),
         UnitKind::Rendered(RendererKind::Plan) => ("plan", None),
+        UnitKind::Rendered(RendererKind::Template) => ("template", None),
         UnitKind::Rendered(RendererKind::ApplicationSet) => ("applications", None),
         UnitKind::Helmfile => ("helmfile", None),
         UnitKind::Environment(name) => ("environment", name.clone()),

@@ -23,6 +23,8 @@ pub enum TargetKey {
     Destination(String, Option<Place>),
     /// An entry under `targets` in `rolllint.yaml`, or a further cluster that it deploys to.
     Named(String, Option<TargetName>),
+    /// One of several namespaces that a pipeline applies another target to.
+    InNamespace(Box<TargetKey>, String),
     Sum(TargetName),
 }
 

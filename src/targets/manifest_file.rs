@@ -30,6 +30,7 @@ serial_id! {
     ManifestFileId
 }
 
+#[derive(Clone)]
 pub struct ManifestFile {
     pub id: ManifestFileId,
     pub source: Arc<Source>,
@@ -197,37 +198,12 @@ impl ManifestFile {
         }
     }
 
-    /// The file without its OpenShift Templates, and then the objects of each of those.
-    pub(super) fn with_templates_processed(
-        self: Arc<Self>,
-        parameters: &BTreeMap<String, String>,
-        omissions: &mut Omissions,
-    ) -> Vec<Arc<Self>> {
-        let is_template = |document: &Document| openshift::is_template(document.root());
-        if !self.documents.iter().any(is_template) {
-            return vec![self];
+    /// The same file, with only some of its documents.
+    pub(super) fn with_documents(&self, documents: Vec<Document>) -> Self {
+        Self {
+            documents,
+            ..self.clone()
         }
-        let mut file = match Arc::try_unwrap(self) {
-            Ok(file) => file,
-            Err(shared) => return vec![shared],
-        };
-
-        let templates: Vec<_> = file
-            .documents
-            .extract_if(.., |document| is_template(document))
-            .collect();
-        let processed = templates.into_iter().map(|template| {
-            Self::rendered(
-                openshift::process(&Excerpt::root(template), parameters),
-                omissions,
-            )
-        });
-        [file]
-            .into_iter()
-            .chain(processed)
-            .filter(|file| !file.documents.is_empty())
-            .map(Arc::new)
-            .collect()
     }
 
     pub fn manifests(&self) -> impl Iterator<Item = Manifest<'_>> {

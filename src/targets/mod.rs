@@ -7,6 +7,7 @@
 mod changed;
 mod checkout;
 mod classify;
+mod commands;
 mod environments;
 mod find;
 mod follow;

@@ -38,6 +38,8 @@ pub struct Unit {
     pub variant: Option<String>,
     /// Its own, if a pipeline gives it some.
     pub settings: Option<Box<TargetSettings>>,
+    /// It is given if a found unit may be deployed in another way than it is rendered.
+    pub doubt: Option<Doubt>,
     rendered: OnceLock<Rendered>,
 }
 
@@ -156,6 +158,7 @@ impl Unit {
             parent: None,
             variant: None,
             settings: None,
+            doubt: None,
             rendered: OnceLock::new(),
         }
     }
@@ -190,6 +193,14 @@ impl Unit {
     pub fn is_chart(&self) -> bool {
         self.renderer()
             .is_some_and(|renderer| renderer.kind() == RendererKind::Chart)
+    }
+
+    /// Nothing is rendered to tell, so only a plain file is known not to.
+    pub fn may_run_pods(&self) -> bool {
+        match &self.content {
+            Content::File(file) => file.runs_pods(),
+            _ => true,
+        }
     }
 
     pub fn runs_a_tool(&self) -> bool {
@@ -227,7 +238,7 @@ impl Unit {
         match &self.reason {
             Reason::Part { changed_by } => changed_by.clone().map(Doubt::UnbuiltOverlay),
             Reason::Deployed(deployment) => deployment.handed_down.doubt.clone(),
-            Reason::Named | Reason::Found | Reason::Declared => None,
+            Reason::Named | Reason::Found | Reason::Declared => self.doubt.clone(),
         }
     }
 

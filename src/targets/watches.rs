@@ -23,8 +23,7 @@ impl Watch<'_> {
         if !may_be_anywhere
             && self
                 .step
-                .namespace
-                .as_ref()
+                .known_namespace()
                 .is_some_and(|name| name != meta.namespace)
         {
             return false;

@@ -8,6 +8,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| match env!("CARGO_BIN_NAME") {
     "duration" => fuzzing::duration(data),
     "verdict" => fuzzing::verdict(data),
     "settings" => fuzzing::settings(data),
+    "scripts" => fuzzing::scripts(data),
     "gatekeeper" => fuzzing::gatekeeper(data),
     "secrets" => fuzzing::secrets(data),
     "variables" => fuzzing::variables(data),

@@ -62,7 +62,7 @@ fn stated_for(chart: &Path, pipelines: &[Pipeline], request: &LoadRequest) -> Ve
         }
     }
 
-    for (step, _) in pipelines.iter().flat_map(Pipeline::steps) {
+    for step in pipelines.iter().flat_map(Pipeline::all_steps) {
         if let Action::Release {
             chart: Some(chart),
             options,
@@ -70,9 +70,7 @@ fn stated_for(chart: &Path, pipelines: &[Pipeline], request: &LoadRequest) -> Ve
         } = &step.action
             && is_the_chart(chart)
         {
-            for pattern in &options.values {
-                stated.extend(request.files.matching(pattern).unwrap_or_default());
-            }
+            stated.extend(options.values.concat());
         }
     }
     stated

@@ -26,9 +26,7 @@ pub(super) fn check_pipelines<'a>(repository: &Repository<'a>, findings: &mut Fi
         let mut reported = Vec::new();
 
         for (step, later) in pipeline.steps() {
-            let may_wait = later
-                .iter()
-                .any(|step| matches!(step.action, Action::Opaque | Action::Wait(_)));
+            let may_wait = step.may_wait() || later.iter().any(|step| step.may_wait());
             if may_wait || reported.contains(&step.span) {
                 continue;
             }
@@ -49,6 +47,11 @@ pub(super) fn check_pipelines<'a>(repository: &Repository<'a>, findings: &mut Fi
                     "nothing after this waits",
                 )
                 .about(pipeline.document.source.text[step.span.clone()].trim_start_matches("- "))
+                .note_if_any(
+                    step.written_at.as_ref().map(|(file, line)| {
+                        format!("The command is at {}:{line}.", paths::text(file))
+                    }),
+                )
                 .note(CONSEQUENCE)
                 .help(cure);
         }
@@ -65,7 +68,10 @@ impl Deploy {
     fn of(step: &DeployStep, repository: &Repository) -> Option<Self> {
         match &step.action {
             Action::Release {
-                wait: None, chart, ..
+                wait: None,
+                chart,
+                is_only_templated: false,
+                ..
             } if chart
                 .iter()
                 .all(|path| repository.may_have_rollouts_at(path)) =>
@@ -138,7 +144,7 @@ fn status_command(workload: &str, step: &DeployStep) -> String {
         shell_words::quote(workload)
     };
 
-    match &step.namespace {
+    match step.known_namespace() {
         Some(namespace) => format!(
             "kubectl rollout status {workload} -n {} --timeout=10m",
             shell_words::quote(namespace)

@@ -24,6 +24,9 @@ pub fn cause(doubt: &Doubt) -> String {
             };
             format!("{applier} {need}, which cannot be read here")
         }
+        Doubt::UnknownArgument(text) => {
+            format!("The command that deploys this is also given {text}, which cannot be read here")
+        }
         Doubt::UnbuiltOverlay(overlay) => format!(
             "This was checked without {}, which could not be built and may change it",
             paths::text(overlay)
@@ -53,7 +56,7 @@ pub fn cause(doubt: &Doubt) -> String {
 
 fn cure(doubt: &Doubt) -> String {
     let cure = match doubt {
-        Doubt::UnseenInput(..) => {
+        Doubt::UnseenInput(..) | Doubt::UnknownArgument(_) => {
             "To be certain, render it with all its values, and pipe that to `rolllint check -`"
         }
         Doubt::UnbuiltOverlay(_) => {

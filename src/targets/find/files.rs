@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::openshift_templates;
 use super::overlays::Ownership;
 use super::template_files;
 use super::test_fixtures::TestFixtures;
@@ -50,7 +51,7 @@ pub(super) fn read(
     });
     let fixtures = TestFixtures::used_by(manifests);
 
-    let mut plain = Vec::new();
+    let mut written = Vec::new();
     let mut templates = Vec::new();
     let mut others = Vec::new();
     for (file, (content, omissions)) in found.iter().zip(contents) {
@@ -61,9 +62,7 @@ pub(super) fn read(
 
         search.omissions.absorb(omissions);
         match content {
-            Some(FileContent::Manifests(file)) => plain.extend(
-                file.with_templates_processed(&search.settings.parameters, &mut search.omissions),
-            ),
+            Some(FileContent::Manifests(file)) => written.push(file),
             Some(FileContent::Template(file)) => templates.push(file),
             Some(FileContent::Pipeline(pipeline)) => search.pipelines.push(pipeline),
             Some(FileContent::Helmfile) => {
@@ -77,7 +76,12 @@ pub(super) fn read(
             None => {}
         }
     }
-    template_files::add_unless_rendered(templates, &mut plain, &mut search.omissions);
+    template_files::add_unless_rendered(templates, &mut written, &mut search.omissions);
+
+    let mut plain = Vec::new();
+    for file in written {
+        openshift_templates::process(file, search, &mut plain, &mut others);
+    }
 
     let plain = plain.into_iter().map(|file| {
         let path = file.source.path.clone();

@@ -2,6 +2,7 @@
 
 mod charts;
 mod files;
+mod openshift_templates;
 mod overlays;
 mod parts;
 mod search;

@@ -10,6 +10,7 @@ use crate::config::{TargetOptions, TargetSettings};
 use crate::paths::{self, PathSet};
 use crate::problem::{Problem, ProblemKind, SkipReason, Skipped};
 use crate::render::helm;
+use crate::targets::commands;
 use crate::targets::graph::{Graph, PathSearch};
 use crate::targets::request::{LoadRequest, RunningRevision};
 use crate::targets::unit::{Content, Reason, Unit};
@@ -37,6 +38,7 @@ pub(in crate::targets) fn graph(request: &LoadRequest) -> Graph {
     for search in graph.searches_mut() {
         fill(search, &set_apart, request);
         note_empty_roots(search, request);
+        search.omissions.gaps.extend(commands::gaps(search));
     }
     graph
 }
@@ -94,7 +96,7 @@ fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
         if helm::is_library(path, request.files) {
             search.omissions.skip(path, SkipReason::LibraryChart);
         } else {
-            units.extend(charts::releases(path, search, request.files));
+            units.extend(charts::releases(path, search));
         }
     }
 

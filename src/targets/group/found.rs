@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::{clusters, shared_policies};
 use crate::paths::{self, PathSet};
+use crate::targets::commands;
 use crate::targets::environments::{self, Environment};
 use crate::targets::graph::PathSearch;
 use crate::targets::key::{Place, TargetKey, TargetName};
@@ -36,7 +37,7 @@ pub(super) fn plans(search: &PathSearch, request: &LoadRequest) -> Vec<TargetPla
     environments
         .into_iter()
         .filter(|environment| !environment.files.is_empty())
-        .map(|environment| of_environment(environment, search))
+        .flat_map(|environment| in_each_namespace(of_environment(environment, search), search))
         .chain(rendered)
         .collect()
 }
@@ -68,7 +69,8 @@ fn sources(search: &PathSearch, followed: &PathSet) -> Vec<TargetPlan> {
             } else {
                 &mut wholes
             };
-            group.extend(of_source(unit, search));
+            let plan = of_source(unit, search).into_iter();
+            group.extend(plan.flat_map(|plan| in_each_namespace(plan, search)));
         }
     }
 
@@ -95,6 +97,30 @@ fn of_source(unit: &Arc<Unit>, search: &PathSearch) -> Option<TargetPlan> {
         plan.extent = TargetExtent::Part;
     }
     Some(plan)
+}
+
+/// A target for each namespace that a pipeline applies all of its workloads to, with `-n`.
+fn in_each_namespace(plan: TargetPlan, search: &PathSearch) -> Vec<TargetPlan> {
+    let running_pods = plan.units().filter(|unit| unit.may_run_pods());
+    let mut each = running_pods.map(|unit| commands::namespaces_of(&unit.path, search));
+    let namespaces = each.next().unwrap_or_default();
+    if plan.settings.namespace.is_some()
+        || namespaces.is_empty()
+        || each.any(|own| own != namespaces)
+    {
+        return vec![plan.clone()];
+    }
+
+    let in_namespace = |namespace: &&str| {
+        let mut own = plan.clone();
+        own.settings.namespace = Some((*namespace).into());
+        if namespaces.len() > 1 {
+            own.name.variant = Some((*namespace).into());
+            own.key = TargetKey::InNamespace(Box::new(own.key), (*namespace).into());
+        }
+        own
+    };
+    namespaces.iter().map(in_namespace).collect()
 }
 
 /// Files that an unbuilt overlay may change are kept apart from those that are applied as written.
