@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use granit_parser::{ErrorKind, ScanError};
 use rayon::prelude::*;
+use regex::Regex;
 
 use super::builder::{BuildError, Builder, Scratch, too_deep};
 use super::error::SyntaxError;
@@ -149,8 +150,8 @@ struct StandIn {
     letter: &'static str,
 }
 
-/// kubectl reads `[cat, -]`, `"it\'s"`, `"x"#comment` and a tab that indents a line of a `{...}`,
-/// and the parser does not. This gives what gets it past them.
+/// kubectl reads `[cat, -]`, `"it\'s"`, `"x"#comment`, a tab that indents a line of a `{...}`, and a
+/// `|` that stands right below its key. The parser does not, and this gives what gets it past them.
 fn stand_in(error: &ScanError, text: &str, at: usize) -> Option<StandIn> {
     let rest = text.get(at..)?;
 
@@ -169,9 +170,25 @@ fn stand_in(error: &ScanError, text: &str, at: usize) -> Option<StandIn> {
         ErrorKind::TabInBlockIndentation => {
             (text[..at].trim_end_matches([' ', '\t']).len()..at, " ")
         }
-        _ => return None,
+        _ => (before_lone_header(text, at)?, " "),
     };
     Some(StandIn { bytes, letter })
+}
+
+/// What lies between a key's colon and a block scalar's header, where that is on a later line and
+/// no further indented than the key. The parser stops at the header, or after the scalar's text.
+fn before_lone_header(text: &str, at: usize) -> Option<Range<usize>> {
+    static LONE_HEADER: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"(?m)^([ -]*)[^\s#].*:((?:[ \t]+#.*)?\s*\n( *))[|>][-+0-9]*[ \t\r]*(?: #.*)?$")
+            .ok()
+    });
+
+    let line_end = text[at..]
+        .find('\n')
+        .map_or(text.len(), |length| at + length);
+    let mut found = LONE_HEADER.as_ref()?.captures_iter(&text[..line_end]);
+    let parts = found.find(|parts| parts[1].len() == parts[3].len())?;
+    Some(parts.get(2)?.range())
 }
 
 fn control_character(text: &str) -> Option<usize> {
