@@ -93,14 +93,20 @@ impl<'a> TypeMeta<'a> {
         if self.api_version.is_empty() {
             // No other tool has these kinds, so the missing version is a slip that must be
             // reported.
-            return matches!(
+            let is_built_in = matches!(
                 self.kind,
                 "Deployment" | "StatefulSet" | "DaemonSet" | "Node"
             );
+            return is_built_in
+                && ["metadata", "spec", "status"]
+                    .iter()
+                    .any(|field| yaml.has(field));
         }
 
         let is_build_file = self.api_version.starts_with("kustomize.config.k8s.io");
-        !self.kind.is_empty() && !is_build_file && yaml.has("metadata")
+        // `oc process` needs no name for a Template.
+        let is_template = self.kind == "Template" && yaml.has("objects");
+        !self.kind.is_empty() && !is_build_file && (yaml.has("metadata") || is_template)
     }
 }
 
