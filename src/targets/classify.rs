@@ -1,9 +1,9 @@
 //! Tells manifests from everything else that is written in YAML.
 
-use crate::guesses::{self, TEMPLATE_OPENERS};
+use crate::guesses;
 use crate::model::{Header, WorkloadKind, kinds};
 use crate::spelling;
-use crate::yaml::{Document, Lookup, Source, SyntaxError, YamlNode};
+use crate::yaml::{Document, Lookup, YamlNode};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum DocumentClass {
@@ -132,66 +132,10 @@ pub(super) fn may_bear_on_pods(text: &str) -> bool {
     looks_like_a_manifest(text) && !are_all_harmless
 }
 
-pub(super) fn breaks_as_a_template(
-    source: &Source,
-    parsed: &[Result<Document, SyntaxError>],
-) -> bool {
-    parsed
-        .iter()
-        .filter_map(|parsed| parsed.as_ref().err())
-        .any(|error| is_template(source, error.offset))
-}
-
-/// Whether YAML broke at `offset` because of template syntax, and not merely near some inside a
-/// string.
-fn is_template(source: &Source, offset: usize) -> bool {
-    let broken_line = source.line(offset);
-    let mut block_scalar_indent = None;
-
-    for (number, line) in (1..).zip(source.text.lines()) {
-        let content = line.trim();
-        let indent = line.len() - line.trim_start().len();
-        if content.is_empty()
-            || content.starts_with('#')
-            || block_scalar_indent.is_some_and(|outer| indent > outer)
-        {
-            continue;
-        }
-
-        let opens_block_scalar = content.trim_end_matches(['-', '+']).ends_with(['|', '>']);
-        block_scalar_indent = if opens_block_scalar {
-            Some(indent)
-        } else {
-            None
-        };
-
-        let has_template_syntax = guesses::contains_any(content, TEMPLATE_OPENERS)
-            || content.contains("${")
-            || guesses::has_sed_token(content);
-        if is_directive(content) || (number == broken_line && has_template_syntax) {
-            return true;
-        }
-    }
-
-    false
-}
-
-/// Whether a line starts with template syntax, as a loop or an include does.
-fn is_directive(line: &str) -> bool {
-    let item = line.trim_start_matches(['-', ' ']);
-    let is_lone_variable = line.starts_with("${") && !line.contains(": ");
-
-    is_lone_variable
-        || TEMPLATE_OPENERS
-            .iter()
-            .any(|opener| item.starts_with(opener))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::testing::{self, Manifest};
-    use crate::yaml;
 
     #[test]
     fn documents_are_sorted_by_what_they_lack() {
@@ -212,22 +156,6 @@ mod tests {
             ),
         ] {
             assert_eq!(document(&testing::document(text)), expected, "{text}");
-        }
-    }
-
-    #[test]
-    fn template_syntax_excuses_broken_yaml_only_outside_strings() {
-        for (text, expected) in [
-            ("a: 1\n{{- if .x }}\nb: 2\n", true),
-            ("a: 1\n${EXTRA}\nb: 2\n", true),
-            ("a:\n  - %HOST%\n", true),
-            ("a: @VERSION@\n", true),
-            ("a: |\n  {{ .x }}\nb: [\n", false),
-            ("# {{ .x }}\nb: [\n", false),
-        ] {
-            let source = testing::source(text);
-            let error = yaml::parse(&source).remove(0).unwrap_err();
-            assert_eq!(is_template(&source, error.offset), expected, "{text}");
         }
     }
 }

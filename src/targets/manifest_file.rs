@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::classify::{self, DocumentClass};
+use super::templating;
 use crate::applier::Applier;
 use crate::doubt::Doubt;
 use crate::files::Files;
@@ -110,19 +111,20 @@ impl ManifestFile {
             return None;
         }
 
-        let parsed = files.parse(&source);
-        if classify::breaks_as_a_template(&source, &parsed) {
+        let mut parsed = files.parse(&source);
+        let mut noted = Omissions::default();
+        if templating::is_template(&source, &parsed) {
+            let plain = templating::plain_documents(&source, parsed);
             let cause = GapCause::Template(TemplateForm::NotYaml);
-            if classify::may_bear_on_pods(&source.text) {
-                omissions.skip_as_gap(Gap::new(GapKind::TemplateFile, &source.path, cause))
+            if classify::may_bear_on_pods(&templating::text_without(&source, &plain)) {
+                noted.skip_as_gap(Gap::new(GapKind::TemplateFile, &source.path, cause));
             } else {
-                omissions.skip(&source.path, SkipReason::Unplayed(cause))
+                noted.skip(&source.path, SkipReason::Unplayed(cause));
             }
-            return None;
+            parsed = plain.into_iter().map(Ok).collect();
         }
 
         let mut documents = Vec::with_capacity(parsed.len());
-        let mut noted = Omissions::default();
         let now = SystemTime::now();
         for parsed in parsed {
             match parsed {

@@ -28,6 +28,7 @@ mod revision;
 mod running;
 mod siblings;
 mod sums;
+mod templating;
 mod unit;
 mod watches;
 

@@ -11,8 +11,8 @@ use crate::paths::{self, PathSet};
 use crate::problem::{Omissions, SkipReason};
 use crate::render::RenderContext;
 use crate::render::kustomize::Overlay;
-use crate::targets::classify;
 use crate::targets::request::LoadRequest;
+use crate::targets::templating;
 
 /// What belongs to kustomizations, and so is not linted by itself.
 #[derive(Default)]
@@ -92,7 +92,7 @@ pub(super) fn read(
     omissions: &mut Omissions,
 ) -> Option<Overlay> {
     if let Ok(source) = context.files.read(file)
-        && classify::breaks_as_a_template(&source, &context.files.parse(&source))
+        && templating::is_template(&source, &context.files.parse(&source))
     {
         omissions.skip_as_gap(Gap::new(
             GapKind::TemplateFile,

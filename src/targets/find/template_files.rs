@@ -14,7 +14,7 @@ use crate::targets::manifest_file::{ManifestFile, Reached, manifests};
 use crate::yaml::Source;
 use crate::{guesses, paths};
 
-/// A template is checked only if it reads as valid manifests just as it is. Whatever else seems
+/// A template is checked only as far as it reads as valid manifests just as it is. Whatever else seems
 /// wrong with it may be filled in later.
 pub(super) fn read(
     source: Arc<Source>,
@@ -24,11 +24,11 @@ pub(super) fn read(
     let mut noted = Omissions::default();
     let file = ManifestFile::read(Arc::clone(&source), Reached::InFolder, files, &mut noted);
 
-    let is_whole = noted.problems.is_empty() && noted.skipped.is_empty();
     if let Some(file) = file
-        && is_whole
+        && noted.problems.is_empty()
         && is_valid(&file)
     {
+        omissions.absorb(noted);
         return Some(file);
     }
 
