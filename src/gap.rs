@@ -29,6 +29,7 @@ pub enum GapKind {
     Template,
     UnbuiltRoot,
     TemplateFile,
+    Program,
     EncryptedFile,
     AdmissionPolicy,
     CustomResource,
@@ -70,6 +71,7 @@ pub enum GapCause {
     CircularBases,
 
     Template(TemplateForm),
+    SourceFor(ManifestMaker),
     Encrypted,
     UnusedValues,
     /// A plan has this `helm_release`, and not what that renders.
@@ -126,6 +128,18 @@ pub enum TemplateForm {
     /// It is named like a manifest, and does not parse.
     NotYaml,
     Kustomization,
+}
+
+/// A tool whose input is a program. rolllint runs none of them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ManifestMaker {
+    Terraform,
+    Tanka,
+    Jsonnet,
+    Cue,
+    Cdk8s,
+    Pulumi,
+    Werf,
 }
 
 /// Why a running revision is not known in full.
@@ -195,6 +209,7 @@ impl GapKind {
             | Self::Template
             | Self::UnbuiltRoot
             | Self::TemplateFile
+            | Self::Program
             | Self::EncryptedFile => true,
             Self::AdmissionPolicy
             | Self::CustomResource

@@ -56,6 +56,26 @@ pub const TEST_GROUPS: &[&str] = &[
     "test.gatekeeper.sh",
 ];
 
+/// Jsonnet or CUE with one of these in it is taken to make pods.
+pub const SIGNS_OF_PODS_IN_A_PROGRAM: &[&str] = &[
+    "apps/v1",
+    "apps.v1",
+    "batch/v1",
+    "batch.v1",
+    "kube.Deployment",
+    "kube.StatefulSet",
+    "kube.DaemonSet",
+    "deployment.new",
+    "statefulSet.new",
+    "daemonSet.new",
+    "kube-prometheus/",
+    "helm.template",
+    "'Deployment'",
+    "\"Deployment\"",
+    "\"StatefulSet\"",
+    "\"DaemonSet\"",
+];
+
 /// YAML that breaks at one of these is taken to be a template, and not a mistake.
 pub const TEMPLATE_OPENERS: &[&str] = &["{{", "{%", "<%", "%{", "{#"];
 

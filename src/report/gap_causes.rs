@@ -2,7 +2,8 @@
 
 use crate::doubt::Doubt;
 use crate::gap::{
-    Absence, EarlierFault, Gap, GapCause, GapKind, GeneratorFault, TemplateForm, UnknownPart,
+    Absence, EarlierFault, Gap, GapCause, GapKind, GeneratorFault, ManifestMaker, TemplateForm,
+    UnknownPart,
 };
 use crate::phrase::list;
 use crate::rules::explain;
@@ -19,6 +20,10 @@ pub(super) fn counted(kind: GapKind, number: usize) -> String {
             "sources that were not rendered",
         ),
         GapKind::TemplateFile => ("template file", "template files"),
+        GapKind::Program => (
+            "program that makes manifests",
+            "programs that make manifests",
+        ),
         GapKind::EncryptedFile => ("encrypted manifest", "encrypted manifests"),
         GapKind::AdmissionPolicy => ("admission policy", "admission policies"),
         GapKind::CustomResource => (
@@ -45,6 +50,7 @@ pub(super) fn cure(gap: &Gap) -> String {
 
     match (&gap.cause, gap.kind) {
         (_, GapKind::RunningRevision) => cure.into(),
+        (GapCause::SourceFor(maker), _) => name_and_cure(*maker).1.into(),
         (GapCause::Suspended, _) => "take away its `suspend`".into(),
         (GapCause::Doubt(doubt), _) if matches!(**doubt, Doubt::UnknownRevision(_)) => {
             "run `git fetch --tags` or `rolllint fetch`".into()
@@ -56,6 +62,33 @@ pub(super) fn cure(gap: &Gap) -> String {
             format!("run `rolllint fetch`, or {cure}")
         }
         _ => cure.into(),
+    }
+}
+
+fn name_and_cure(maker: ManifestMaker) -> (&'static str, &'static str) {
+    match maker {
+        ManifestMaker::Terraform => (
+            "Terraform",
+            "pipe `terraform show -json PLAN` to `rolllint check -`",
+        ),
+        ManifestMaker::Tanka => (
+            "Tanka",
+            "pipe `tk show --dangerous-allow-redirect FOLDER` to `rolllint check -`",
+        ),
+        ManifestMaker::Jsonnet => (
+            "Jsonnet",
+            "pipe `jsonnet --yaml-stream FILE` to `rolllint check -`",
+        ),
+        ManifestMaker::Cue => (
+            "CUE",
+            "pipe `cue export --out yaml` or `timoni build` to `rolllint check -`",
+        ),
+        ManifestMaker::Cdk8s => ("cdk8s", "pipe `cdk8s synth --stdout` to `rolllint check -`"),
+        ManifestMaker::Pulumi => (
+            "Pulumi",
+            "set its provider's `renderYamlToDirectory`, and check that folder",
+        ),
+        ManifestMaker::Werf => ("werf", "pipe `werf render` to `rolllint check -`"),
     }
 }
 
@@ -75,6 +108,7 @@ fn cure_of_kind(kind: GapKind) -> &'static str {
                  check -`"
         }
         GapKind::TemplateFile => "fill it in, and pipe the result to `rolllint check -`",
+        GapKind::Program => "pipe what it makes to `rolllint check -`",
         GapKind::EncryptedFile => "pipe `sops decrypt FILE` to `rolllint check -`",
         GapKind::AdmissionPolicy => "try a pod against it with `kubectl create --dry-run=server`",
         GapKind::CustomResource => {
@@ -129,6 +163,7 @@ pub(super) fn words(cause: &GapCause) -> String {
         GapCause::Template(TemplateForm::Kustomization) => {
             "a kustomization that is not YAML until it is rendered".into()
         }
+        GapCause::SourceFor(maker) => format!("it is for {}", name_and_cure(*maker).0),
         GapCause::Encrypted => "encrypted".into(),
         GapCause::UnusedValues => "the chart was rendered without it".into(),
         GapCause::ReleaseInPlan(address) => {

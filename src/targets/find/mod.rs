@@ -5,6 +5,7 @@ mod files;
 mod openshift_templates;
 mod overlays;
 mod parts;
+mod programs;
 mod search;
 mod template_files;
 mod test_fixtures;

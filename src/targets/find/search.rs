@@ -4,11 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::overlays::{self, Ownership};
+use super::programs;
 use super::{charts, files, parts, walk};
 use crate::ci;
 use crate::config::{TargetOptions, TargetSettings};
+use crate::gap::{Gap, GapCause, ManifestMaker};
 use crate::paths::{self, PathSet};
 use crate::problem::{Problem, ProblemKind, SkipReason, Skipped};
+use crate::render::RendererKind;
 use crate::render::helm;
 use crate::targets::commands;
 use crate::targets::graph::{Graph, PathSearch};
@@ -100,6 +103,21 @@ fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
         }
     }
 
+    // A plan is what its source makes.
+    let is_planned = |gap: &Gap| {
+        let mut plans = units.iter().filter(|unit| {
+            unit.renderer()
+                .is_some_and(|one| one.kind() == RendererKind::Plan)
+        });
+        gap.cause == GapCause::SourceFor(ManifestMaker::Terraform)
+            && plans.any(|plan| paths::is_within(&gap.file, &paths::folder_of(&plan.path)))
+    };
+    let gaps = programs::gaps(&found.programs, request.files).into_iter();
+    search
+        .omissions
+        .gaps
+        .extend(gaps.filter(|gap| !is_planned(gap)));
+
     let roots: PathSet = search.roots.iter().collect();
     for mut unit in units {
         let is_piped = unit.path == Path::new(paths::STANDARD_INPUT_NAME);
@@ -125,6 +143,8 @@ fn note_empty_roots(search: &mut PathSearch, request: &LoadRequest) {
         .chain(problems.map(|problem| problem.file.clone()))
         .collect();
 
+    let gaps: PathSet = search.omissions.gaps.iter().map(|gap| &gap.file).collect();
+
     for root in &search.roots {
         let root = if paths::is_standard_input(root) {
             paths::STANDARD_INPUT_NAME.into()
@@ -134,6 +154,7 @@ fn note_empty_roots(search: &mut PathSearch, request: &LoadRequest) {
 
         // A chart or an overlay may be named by its own file.
         let is_accounted_for = places.has_any_within(&root)
+            || (gaps.has_any_within(&root) && request.files.is_folder(&root))
             || ci::is_pipeline(&root)
             || (request.files.is_file(&root) && places.contains(&paths::folder_of(&root)));
         if !is_accounted_for {

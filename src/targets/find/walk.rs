@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use walkdir::DirEntry;
 
+use super::programs;
 use crate::config;
 use crate::files::{LinkWalk, WalkError};
+use crate::gap::ManifestMaker;
 use crate::guesses::{NEVER_ENTERED, TEMPLATE_ENDINGS};
 use crate::paths::{self, PathSet};
 use crate::problem::{Omissions, Problem};
@@ -19,6 +21,7 @@ pub(super) struct Found {
     pub files: Vec<FoundFile>,
     pub charts: Vec<PathBuf>,
     pub kustomizations: Vec<PathBuf>,
+    pub programs: Vec<(PathBuf, ManifestMaker)>,
     pub omissions: Omissions,
 }
 
@@ -47,6 +50,7 @@ pub(super) fn walk(roots: &[PathBuf], set_apart: &PathSet, request: &LoadRequest
         .files
         .dedup_by(|one, other| one.path.as_os_str() == other.path.as_os_str());
 
+    found.programs.sort();
     for list in [&mut found.charts, &mut found.kustomizations] {
         list.sort();
         list.dedup();
@@ -149,7 +153,9 @@ impl Walker<'_> {
             return;
         }
 
-        if name == CHART_FILE {
+        if let Some(maker) = programs::maker_of(&path) {
+            self.found.programs.push((path, maker));
+        } else if name == CHART_FILE {
             self.found.charts.push(paths::folder_of(&path));
         } else if reached == Reached::ByName || paths::is_yaml_or_json(&path) || is_template(&path)
         {
