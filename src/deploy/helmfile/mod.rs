@@ -10,4 +10,4 @@ mod state;
 
 #[cfg(fuzzing)]
 pub use functions::rewrite;
-pub use release::{environments, is_helmfile};
+pub use release::{environments, is_helmfile, looks_like_a_helmfile};

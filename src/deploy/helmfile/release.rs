@@ -34,6 +34,21 @@ pub fn is_helmfile(path: &Path) -> bool {
         || (is_in_folder && paths::is_yaml(Path::new(name)))
 }
 
+/// `helmfile -f` takes a file of any name. It goes by lines, since a helmfile may be a template.
+pub fn looks_like_a_helmfile(text: &str) -> bool {
+    let has_top_key = |key: &str| text.lines().any(|line| line.starts_with(key));
+    let has_entry = |key: &str| {
+        text.lines()
+            .any(|line| line.trim_start_matches([' ', '-']).starts_with(key))
+    };
+
+    text.contains("releases:")
+        && has_top_key("releases:")
+        && has_entry("chart:")
+        && has_entry("name:")
+        && !has_top_key("kind:")
+}
+
 pub struct Environment {
     /// It is `None` for the default one.
     pub name: Option<String>,

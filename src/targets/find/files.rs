@@ -117,13 +117,20 @@ fn read_file(
             omissions.skip(path, SkipReason::LargeData);
             return None;
         }
-        if walk::is_template(path) {
-            return template_files::read(files.read(path).ok()?, files, omissions)
-                .map(FileContent::Template);
-        }
     }
 
-    let source = omissions.unless_failed(files.read(path))?;
+    let is_template = *reached == Reached::InFolder && walk::is_template(path);
+    let source = if is_template {
+        files.read(path).ok()?
+    } else {
+        omissions.unless_failed(files.read(path))?
+    };
+    if helmfile::looks_like_a_helmfile(&source.text) {
+        return Some(FileContent::Helmfile);
+    }
+    if is_template {
+        return template_files::read(source, files, omissions).map(FileContent::Template);
+    }
     if Plan::is_one(&source.text) {
         return Plan::read(&source, omissions).map(FileContent::Plan);
     }

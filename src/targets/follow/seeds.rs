@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::config::TargetSettings;
-use crate::deploy::{self, Deployer};
+use crate::deploy::{self, Deployer, helmfile};
 use crate::model::Header;
 use crate::paths::{self, PathSet};
 use crate::targets::environments;
@@ -180,6 +180,10 @@ pub(super) fn take_outermost(
                 seeds.push(seed_at(&folder, vec![main_file], vec![unit]));
             }
             (Content::File(_), _) => plain.extend(PlainFile::of(&unit)),
+            // Helmfiles with names of their own, such as `clusters/east.yaml`, are not one whole.
+            (Content::Helmfile, _) if !helmfile::is_helmfile(&main_file) => {
+                seeds.push(seed_at(&main_file, vec![main_file.clone()], vec![unit]))
+            }
             (Content::Helmfile, _) => seeds.push(seed_at(&own_folder, vec![main_file], vec![unit])),
             (_, synced) => {
                 let path = synced.as_ref().unwrap_or(&unit.path);
