@@ -1,5 +1,6 @@
 //! From a helmfile's state to what each of its releases renders.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -76,6 +77,7 @@ pub fn environments(file: &Path, context: DeployContext) -> Vec<Environment> {
         environment.add_helmfile(
             file,
             State::new(file, &name, context.render),
+            &[],
             DEEPEST_HELMFILE,
             context,
         );
@@ -85,10 +87,12 @@ pub fn environments(file: &Path, context: DeployContext) -> Vec<Environment> {
 }
 
 impl Environment {
+    /// `inherited` are the files that the helmfiles above it have read.
     fn add_helmfile(
         &mut self,
         file: &Path,
         mut state: State,
+        inherited: &[PathBuf],
         depth: usize,
         context: DeployContext,
     ) {
@@ -123,15 +127,27 @@ impl Environment {
                 inner.from_parent = state
                     .mappings(entry.child("values"), None)
                     .unwrap_or_default();
-                self.add_helmfile(&inner_file, inner, depth - 1, context);
+                let read_above = [inherited, &state.read].concat();
+                self.add_helmfile(&inner_file, inner, &read_above, depth - 1, context);
             }
         }
 
+        let read_for_all = [inherited, &state.read].concat();
         for written in state.releases() {
             let unseen = state.unseen.clone();
+            let read_before = state.read.len();
             let mut release = Release::new(&written, file, &mut state, context);
             match release.unit(self.name.as_deref(), &mut self.deployed) {
-                Ok(unit) => self.deployed.units.extend(unit),
+                Ok(None) => {}
+                Ok(Some(mut unit)) => {
+                    let read =
+                        BTreeSet::from_iter(read_for_all.iter().chain(&state.read[read_before..]));
+                    unit.fed_by.extend(
+                        read.into_iter()
+                            .filter_map(|path| Excerpt::standing_for(path)),
+                    );
+                    self.deployed.units.push(unit);
+                }
                 Err(cause) => self.deployed.unplayed.push(Unplayed {
                     subject: Some(ApplierName::HelmfileRelease(
                         written.value().str("name").into(),

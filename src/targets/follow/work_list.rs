@@ -158,15 +158,6 @@ impl<'w> WorkList<'w> {
         for environment in helmfile::environments(&helmfile.path, self.context(&None)) {
             let mut deployed = environment.deployed;
 
-            // Any of the files that helmfile reads may change any release.
-            let fed_by: Vec<_> = BTreeSet::from_iter(&environment.read)
-                .into_iter()
-                .filter_map(|path| Excerpt::standing_for(path))
-                .collect();
-            for release in &mut deployed.units {
-                release.fed_by.clone_from(&fed_by);
-            }
-
             let others = environment
                 .read
                 .iter()
