@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::state::State;
+use super::state::{IfMissing, State};
 use crate::applier::{Applier, ApplierName, DeployTool};
 use crate::deploy::declaration::DeployContext;
 use crate::deploy::deployable::{Deployable, DeployableContent, Deployed, Unplayed};
@@ -125,7 +125,7 @@ impl Environment {
             for inner_file in inner_files {
                 let mut inner = State::new(&inner_file, state.environment, context.render);
                 inner.from_parent = state
-                    .mappings(entry.child("values"), None)
+                    .mappings(entry.child("values"), None, IfMissing::Skip)
                     .unwrap_or_default();
                 let read_above = [inherited, &state.read].concat();
                 self.add_helmfile(&inner_file, inner, &read_above, depth - 1, context);
@@ -403,9 +403,14 @@ impl<'r, 's> Release<'r, 's> {
     }
 
     fn add_values(&mut self, chart: &mut Chart) -> Result<(), GapCause> {
+        let if_missing = self.state.if_missing(&self.layers);
+
         for layer in self.layers.clone() {
             for key in ["valuesTemplate", "values"] {
-                for mapping in self.state.mappings(layer.child(key), Some(&self.data))? {
+                for mapping in
+                    self.state
+                        .mappings(layer.child(key), Some(&self.data), if_missing)?
+                {
                     let is_template =
                         key == "valuesTemplate" && mapping.value().written().contains("{{");
                     let filled = if is_template {

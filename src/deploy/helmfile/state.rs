@@ -12,13 +12,20 @@ use serde_json::{Value, json};
 use super::functions;
 use crate::doubt::UnseenInput;
 use crate::gap::{Absence, GapCause};
-use crate::paths;
 use crate::render::RenderContext;
 use crate::render::helm::{self, GoTemplate, TemplateError};
-use crate::yaml::{self, Excerpt, Lookup, Origin, Source};
+use crate::yaml::{self, Excerpt, Lookup, Origin, Source, YamlNode};
+use crate::{guesses, paths};
 
 /// This stops a cycle of bases.
 const DEEPEST_BASE: usize = 8;
+
+/// What helmfile does about a values file that is not there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum IfMissing {
+    Fail,
+    Skip,
+}
 
 pub(super) struct State<'s> {
     context: RenderContext<'s>,
@@ -95,14 +102,18 @@ impl<'s> State<'s> {
             )?;
         }
 
-        let defaults = self.mappings(layer.child("values"), None)?;
+        let defaults = self.mappings(layer.child("values"), None, IfMissing::Fail)?;
         self.defaults.extend(defaults);
 
         if let Some(own) = layer
             .child("environments")
             .and_then(|all| all.child(self.environment))
         {
-            let values = self.mappings(own.child("values"), None)?;
+            let values = self.mappings(
+                own.child("values"),
+                None,
+                self.if_missing(&[layer.clone(), own.clone()]),
+            )?;
             self.of_environment.extend(values);
             self.note_secrets(&own);
         }
@@ -113,6 +124,17 @@ impl<'s> State<'s> {
         }
         self.layers.push(layer);
         Ok(())
+    }
+
+    /// Goes by the last `missingFileHandler` among some mappings, or else by that of the helmfile.
+    pub fn if_missing(&self, owners: &[Excerpt]) -> IfMissing {
+        let mut owners = self.layers.iter().chain(owners).rev();
+        let handler = owners.find_map(|owner| owner.value().get("missingFileHandler"));
+
+        match handler.map(YamlNode::text) {
+            Some("Warn" | "Info" | "Debug") => IfMissing::Skip,
+            _ => IfMissing::Fail,
+        }
     }
 
     pub fn note_secrets(&mut self, owner: &Excerpt) {
@@ -165,6 +187,7 @@ impl<'s> State<'s> {
         &mut self,
         list: Option<Excerpt>,
         release: Option<&Value>,
+        if_missing: IfMissing,
     ) -> Result<Vec<Excerpt>, GapCause> {
         let mut mappings = Vec::new();
 
@@ -187,9 +210,21 @@ impl<'s> State<'s> {
                 .filter_map(|path| self.read_file(path))
                 .collect();
 
-            // A file of the repository that is missing is one that helmfile is told to do without.
-            if sources.is_empty() && (name.starts_with('/') || name.contains("://")) {
-                self.unseen = Some(UnseenInput::File(name));
+            if sources.is_empty() {
+                let path = paths::join(&self.folder, &name);
+                let may_be_there_at_the_deploy = name.starts_with('/')
+                    || name.contains("://")
+                    || guesses::has_placeholder(&name)
+                    || self
+                        .context
+                        .files
+                        .is_ignored(&path, &self.context.worktree.top);
+
+                if may_be_there_at_the_deploy {
+                    self.unseen = Some(UnseenInput::File(name));
+                } else if if_missing == IfMissing::Fail {
+                    return Err(Absence::File(path).into());
+                }
             }
             for source in sources {
                 let is_template =
