@@ -14,6 +14,16 @@ pub enum Doubt {
     UnseenInput(ApplierName, UnseenInput),
     /// Its chart was rendered without this, which its deploy command is given.
     UnknownArgument(String),
+    /// Its chart renders only with more values than it was given, and these stood in for them.
+    StandInValues(Vec<String>),
+    /// Its chart was rendered without these dependencies.
+    UnfetchedDependencies(Vec<String>),
+    /// It was built without this file, which git ignores.
+    IgnoredFile(PathBuf),
+    /// Its chart's values file may be deployed together with this one.
+    MayBeLayered(PathBuf),
+    /// The repository shows what it deploys, and this is not among that.
+    NotDeployed,
     /// It is a part of this overlay, which could not be built and may change it.
     UnbuiltOverlay(PathBuf),
     /// It was rendered from a chart of the repository, which only may be the one that is meant.

@@ -101,6 +101,10 @@ pub const MISSING_VALUE_SIGNS: &[&str] = &[
     "execution error",
     "nil pointer",
     "specifications of the schema",
+    "wrong type for value",
+    "invalid value; expected",
+    "untyped nil",
+    "reflect.Value",
 ];
 
 /// A failure of helm, kustomize or git that says one of these is taken to be for want of the

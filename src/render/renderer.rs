@@ -64,7 +64,7 @@ pub struct Rendering {
     /// What had to be left out of it.
     pub gaps: Vec<Gap>,
     pub remarks: Vec<Remark>,
-    /// It is given if a chart in it only may be the right one.
+    /// It is given if something in it only stands in for what gets deployed.
     pub doubt: Option<Doubt>,
 }
 

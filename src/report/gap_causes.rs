@@ -51,11 +51,19 @@ pub(super) fn cure(gap: &Gap) -> String {
     match (&gap.cause, gap.kind) {
         (_, GapKind::RunningRevision) => cure.into(),
         (GapCause::SourceFor(maker), _) => name_and_cure(*maker).1.into(),
+        (GapCause::Doubt(doubt), _) if matches!(**doubt, Doubt::StandInValues(_)) => {
+            "give its values with -f FILE or --set KEY=VALUE".into()
+        }
         (GapCause::Suspended, _) => "take away its `suspend`".into(),
         (GapCause::Doubt(doubt), _) if matches!(**doubt, Doubt::UnknownRevision(_)) => {
             "run `git fetch --tags` or `rolllint fetch`".into()
         }
-        (GapCause::Doubt(doubt), _) if matches!(**doubt, Doubt::LocalChart { .. }) => {
+        (GapCause::Doubt(doubt), _)
+            if matches!(
+                **doubt,
+                Doubt::LocalChart { .. } | Doubt::UnfetchedDependencies(_)
+            ) =>
+        {
             format!("run `rolllint fetch`, or {cure}")
         }
         (GapCause::NotFetched(_) | GapCause::NeedsNetwork(_), _) => {

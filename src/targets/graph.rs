@@ -7,11 +7,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::key::TargetName;
+use super::request::LoadRequest;
 use super::unit::{PlainFile, Unit, UnitId};
 use crate::ci::Pipeline;
 use crate::config::{TargetOptions, TargetSettings};
 use crate::paths::{self, PathSet};
 use crate::problem::Omissions;
+use crate::render::helm::CHART_FILE;
+use crate::render::kustomize;
 
 pub struct Graph {
     /// The search of the checked paths.
@@ -26,6 +29,7 @@ pub struct PathSearch {
     /// The entry under `targets` whose paths these are.
     pub target: Option<TargetOptions>,
     pub roots: Vec<PathBuf>,
+    given: PathSet,
     pub settings: TargetSettings,
     /// The files, overlays, charts, plans and helmfiles, and the parts of unbuilt overlays.
     pub found: Vec<Arc<Unit>>,
@@ -95,6 +99,7 @@ impl PathSearch {
     ) -> Self {
         Self {
             target,
+            given: roots.iter().collect(),
             roots,
             settings,
             found: Vec::new(),
@@ -108,6 +113,19 @@ impl PathSearch {
     /// A path as it is in any copy of the roots, such as their earlier revision.
     pub fn inside(&self, path: &Path) -> PathBuf {
         paths::relative_to(path, &paths::common_folder(&self.roots)).unwrap_or_default()
+    }
+
+    /// Whether the user gave this very path. The top of a repository stands for all that is in it,
+    /// even if it is a chart or an overlay itself.
+    pub fn names(&self, path: &Path, request: &LoadRequest) -> bool {
+        let is_given = |path: &Path| self.given.contains(path);
+        let is_top = || self.target.is_none() && request.files.exists(&path.join(".git"));
+        let mut main_files = kustomize::FILE_NAMES.iter().chain([&CHART_FILE]);
+        let is_yaml = paths::is_yaml_or_json(path);
+
+        path == Path::new(paths::STANDARD_INPUT_NAME)
+            || (is_given(path) && !is_top())
+            || (!is_yaml && main_files.any(|name| is_given(&path.join(name))))
     }
 
     pub fn units(&self) -> impl Iterator<Item = &Arc<Unit>> {

@@ -53,10 +53,13 @@ impl ManifestFile {
         omissions.gaps.extend(rendering.gaps);
         omissions.remarks.extend(rendering.remarks);
         if let Some(doubt) = &rendering.doubt {
-            let cause = GapCause::from(doubt);
+            let kind = match doubt {
+                Doubt::LocalChart { .. } => GapKind::Release,
+                _ => GapKind::UnbuiltRoot,
+            };
             omissions
                 .gaps
-                .push(Gap::new(GapKind::Release, &rendering.manifests.path, cause));
+                .push(Gap::new(kind, &rendering.manifests.path, doubt.into()));
         }
 
         Self {

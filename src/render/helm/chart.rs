@@ -7,13 +7,15 @@ use super::capabilities::Capabilities;
 use super::dependencies::CHART_FILE;
 use super::origin::ChartProvenance;
 use super::release::Chart;
+use super::stand_ins;
 use super::subcharts::ChartTree;
 use super::template::{self, TemplateCommand, ValuesInput};
 use super::values::{SetValue, Values};
 use crate::config::{Many, TargetOptions, TargetSettings};
+use crate::doubt::Doubt;
 use crate::files::Files;
 use crate::guesses;
-use crate::guesses::CHART_TOOLING_FILES;
+use crate::guesses::{CHART_TOOLING_FILES, MISSING_VALUE_SIGNS};
 use crate::paths;
 use crate::problem::{Problem, ProblemKind};
 use crate::render::{RenderContext, Renderer, RendererKind, Rendering};
@@ -81,6 +83,95 @@ impl Chart {
     }
 }
 
+impl Chart {
+    fn render_tree(
+        &self,
+        chart: &Arc<ChartTree>,
+        context: RenderContext,
+    ) -> Result<Rendering, Problem> {
+        let home = self.home(context);
+        let command = TemplateCommand {
+            chart: Arc::clone(chart),
+            release: self.release_name(context.files),
+            namespace: self.namespace.clone().unwrap_or("default".into()),
+            capabilities: self.capabilities.clone(),
+            is_upgrade: !self.is_only_templated,
+            has_secret_values: self.has_secret_values,
+        };
+        let values = Vec::from_iter(self.values.iter().cloned().map(ValuesInput::AsItIs));
+        let output = command
+            .run(&values, &self.set, context)
+            .map_err(|error| self.blamed(template::problem(error, &home, &self.values), context))?;
+
+        let origin = match self.namespace {
+            Some(_) => Origin::Rendered,
+            None => Origin::RenderedWithoutNamespace,
+        };
+        let manifests = Source::new(&home, output.to_string(), origin);
+        let provenance = ChartProvenance::new(command, self.clone(), home, context);
+        Ok(Rendering {
+            doubt: chart.doubt(),
+            ..Rendering::new(manifests, provenance)
+        })
+    }
+
+    /// Tells a failure that may be for want of a value from one of a chart that is broken.
+    fn blamed(&self, problem: Problem, context: RenderContext) -> Problem {
+        let mut set = self.set.iter();
+        let has_placeholder = set.any(|value| guesses::has_placeholder(&value.assignment));
+        let is_for_werf = context.files.is_file(&self.path.join("../werf.yaml"));
+        let may_lack_one = self.may_lack_values
+            && (is_for_werf || guesses::contains_any(&problem.message, MISSING_VALUE_SIGNS));
+
+        if problem.kind == ProblemKind::NotRendered && (has_placeholder || may_lack_one) {
+            problem.of_kind(ProblemKind::LacksValue)
+        } else {
+            problem
+        }
+    }
+
+    /// Renders it with the values of its own tests, or else with a placeholder for each value that it
+    /// fails on.
+    fn with_stand_ins(
+        &self,
+        failure: &Problem,
+        chart: &Arc<ChartTree>,
+        context: RenderContext,
+    ) -> Option<Rendering> {
+        let in_doubt = |rendering, stand_ins| Rendering {
+            doubt: Some(Doubt::StandInValues(stand_ins)),
+            ..rendering
+        };
+
+        if let Some(path) = stand_ins::test_values(&self.path, context.files) {
+            let mut tested = self.clone();
+            tested.values.insert(0, Values::File(path.clone()));
+            if let Ok(rendering) = tested.render_tree(chart, context) {
+                return Some(in_doubt(rendering, vec![paths::text(&path)]));
+            }
+        }
+
+        let mut filled = self.clone();
+        let mut names = Vec::new();
+        let mut complaint = failure.message.clone();
+        for _ in 0..stand_ins::MOST_PLACEHOLDERS {
+            let lacking = stand_ins::lacking(&complaint, chart, context.files)?;
+            let name = lacking.into_iter().find(|name| !names.contains(name))?;
+            filled.set.push(stand_ins::placeholder_for(&name));
+            names.push(name);
+
+            match filled.render_tree(chart, context) {
+                Ok(rendering) => {
+                    let each = names.iter().map(|name| format!("a placeholder for {name}"));
+                    return Some(in_doubt(rendering, each.collect()));
+                }
+                Err(problem) => complaint = problem.message,
+            }
+        }
+        None
+    }
+}
+
 impl Renderer for Chart {
     fn kind(&self) -> RendererKind {
         RendererKind::Chart
@@ -102,49 +193,26 @@ impl Renderer for Chart {
         }
 
         let chart = ChartTree::read(&self.path, self.builds_dependencies, context)?;
-        if !chart.missing().is_empty() {
-            let missing = chart.missing().into_iter().map(ToString::to_string);
-            return Err(Problem::needs_network(&home, missing.collect()));
+        let missing = Vec::from_iter(chart.missing().into_iter().map(ToString::to_string));
+        if !missing.is_empty() && !chart.has_own_workloads(context.files) {
+            return Err(Problem::needs_network(&home, missing));
         }
 
-        let doubt = chart.doubt();
-        let command = TemplateCommand {
-            chart,
-            release: self.release_name(context.files),
-            namespace: self.namespace.clone().unwrap_or("default".into()),
-            capabilities: self.capabilities.clone(),
-            is_upgrade: !self.is_only_templated,
-            has_secret_values: self.has_secret_values,
+        let result = match self.render_tree(&chart, context) {
+            Err(problem) if problem.kind == ProblemKind::LacksValue && self.may_lack_values => self
+                .with_stand_ins(&problem, &chart, context)
+                .ok_or(problem),
+            result => result,
         };
-        let values: Vec<_> = self
-            .values
-            .iter()
-            .cloned()
-            .map(ValuesInput::AsItIs)
-            .collect();
-        let output = command.run(&values, &self.set, context).map_err(|error| {
-            let problem = template::problem(error, &home, &self.values);
-            let has_placeholder = self
-                .set
-                .iter()
-                .any(|value| guesses::has_placeholder(&value.assignment));
-            if has_placeholder && problem.kind == ProblemKind::NotRendered {
-                problem.of_kind(ProblemKind::LacksValue)
-            } else {
-                problem
-            }
-        })?;
-
-        let origin = match self.namespace {
-            Some(_) => Origin::Rendered,
-            None => Origin::RenderedWithoutNamespace,
-        };
-        let manifests = Source::new(&home, output.to_string(), origin);
-        let provenance = ChartProvenance::new(command, self.clone(), home, context);
-        Ok(Rendering {
-            doubt,
-            ..Rendering::new(manifests, provenance)
-        })
+        match result {
+            result if missing.is_empty() => result,
+            Ok(rendering) => Ok(Rendering {
+                doubt: Some(Doubt::UnfetchedDependencies(missing)),
+                ..rendering
+            }),
+            // Its own templates may use a helper or a default of the chart that is missing.
+            Err(_) => Err(Problem::needs_network(&home, missing)),
+        }
     }
 
     fn inputs(&self, context: RenderContext) -> Vec<PathBuf> {
@@ -159,10 +227,12 @@ impl Renderer for Chart {
     }
 
     fn with_settings(&self, settings: &TargetSettings) -> Option<Arc<dyn Renderer>> {
-        Some(Arc::new(Self::new(&self.path, settings)))
+        Some(Arc::new(Self {
+            may_lack_values: self.may_lack_values,
+            ..Self::new(&self.path, settings)
+        }))
     }
 
-    /// These are the YAML files beside the chart's own, and those in a `values` folder of its.
     fn options(&self, files: &Files) -> Option<TargetOptions> {
         let mut values = Many::default();
         for one in &self.values {
@@ -190,6 +260,7 @@ impl Renderer for Chart {
         })
     }
 
+    /// These are the YAML files beside the chart's own, and those in a `values` folder of its.
     fn values_files(&self, files: &Files) -> Vec<PathBuf> {
         let mut found = files.children(&self.path);
         found.extend(files.children(&self.path.join("values")));

@@ -8,6 +8,7 @@ mod experiment;
 mod go_template;
 mod origin;
 mod release;
+mod stand_ins;
 mod subcharts;
 mod template;
 mod values;

@@ -15,7 +15,7 @@ use crate::process::ToolError;
 use crate::render::RenderContext;
 use crate::store::Remote;
 use crate::yaml::Lookup;
-use crate::{limits, paths};
+use crate::{guesses, limits, paths};
 
 pub(super) struct ChartTree {
     /// It is a folder or an archive.
@@ -65,6 +65,30 @@ impl ChartTree {
             .collect()
     }
 
+    /// Whether a template of its own names a kind that runs pods or limits them.
+    pub fn has_own_workloads(&self, files: &Files) -> bool {
+        const KINDS: &[&str] = &[
+            "Deployment",
+            "StatefulSet",
+            "DaemonSet",
+            "Job",
+            "Rollout",
+            "ResourceQuota",
+            "PodDisruptionBudget",
+        ];
+
+        let templates = self.path.join("templates");
+        let mut own = self
+            .files
+            .iter()
+            .filter(|file| paths::is_within(file, &templates));
+        own.any(|file| {
+            files
+                .read(file)
+                .is_ok_and(|source| guesses::contains_any(&source.text, KINDS))
+        })
+    }
+
     pub fn doubt(&self) -> Option<Doubt> {
         self.all().iter().find_map(|chart| chart.doubt.clone())
     }
@@ -112,6 +136,18 @@ impl ChartTree {
                         files,
                     )?
                 }
+            }
+        }
+
+        // helm asks only that a chart of each name is there, so an empty one lets the rest render.
+        for (number, remote) in self.missing.iter().enumerate() {
+            if let Remote::Chart { name, .. } = remote {
+                let description =
+                    serde_json::json!({"apiVersion": "v2", "name": name, "version": "0.0.0"});
+                stage.put(
+                    place.join(format!("charts/missing-{number}/{CHART_FILE}")),
+                    description.to_string(),
+                );
             }
         }
         Ok(place.to_owned())

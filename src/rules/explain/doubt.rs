@@ -2,6 +2,7 @@
 
 use crate::doubt::{Doubt, UnseenInput};
 use crate::paths;
+use crate::phrase::{list, short_list};
 
 /// The setting that is shown names at most this many paths.
 const MOST_SHOWN: usize = 4;
@@ -27,6 +28,24 @@ pub fn cause(doubt: &Doubt) -> String {
         Doubt::UnknownArgument(text) => {
             format!("The command that deploys this is also given {text}, which cannot be read here")
         }
+        Doubt::StandInValues(stand_ins) => format!(
+            "Its chart needs more values than it has, so it was rendered with {}",
+            short_list(&Vec::from_iter(stand_ins.iter().map(String::as_str)))
+        ),
+        Doubt::UnfetchedDependencies(charts) => {
+            format!("Its chart was rendered without {}", list(charts))
+        }
+        Doubt::IgnoredFile(file) => {
+            format!(
+                "It was built without {}, which git ignores",
+                paths::text(file)
+            )
+        }
+        Doubt::MayBeLayered(other) => format!(
+            "Its values may be deployed together with those of {}",
+            paths::text(other)
+        ),
+        Doubt::NotDeployed => "The repository is not seen to deploy this".into(),
         Doubt::UnbuiltOverlay(overlay) => format!(
             "This was checked without {}, which could not be built and may change it",
             paths::text(overlay)
@@ -58,6 +77,14 @@ fn cure(doubt: &Doubt) -> String {
     let cure = match doubt {
         Doubt::UnseenInput(..) | Doubt::UnknownArgument(_) => {
             "To be certain, render it with all its values, and pipe that to `rolllint check -`"
+        }
+        Doubt::StandInValues(_) | Doubt::MayBeLayered(_) => {
+            "To be certain, give its values with -f FILE, or under `targets` in rolllint.yaml"
+        }
+        Doubt::UnfetchedDependencies(_) => "To be certain, run `rolllint fetch`",
+        Doubt::IgnoredFile(_) => "To be certain, write that file first",
+        Doubt::NotDeployed => {
+            "If it is deployed, name its path on the command line or in rolllint.yaml"
         }
         Doubt::UnbuiltOverlay(_) => {
             "To be certain, run `rolllint fetch` if it needs the network, or else mend it"

@@ -10,6 +10,7 @@ use crate::gap::UnknownPart;
 use crate::paths;
 use crate::render::helm::{Chart, SetValue};
 use crate::targets::graph::PathSearch;
+use crate::targets::request::LoadRequest;
 use crate::targets::unit::{Content, Reason, Unit};
 
 /// One way in which a pipeline releases a chart.
@@ -24,12 +25,15 @@ struct Way<'p> {
 
 /// One for each way in which pipelines deploy a chart, or else one with its defaults. What the user
 /// gives wins over a pipeline.
-pub(super) fn releases(path: &Path, search: &PathSearch) -> Vec<Unit> {
+pub(super) fn releases(path: &Path, search: &PathSearch, request: &LoadRequest) -> Vec<Unit> {
     let given = &search.settings;
 
     let ways = ways_to_deploy(path, &search.pipelines);
     if ways.is_empty() || !given.values.is_empty() || !given.set.is_empty() {
-        return vec![unit_of(Chart::new(path, given))];
+        return vec![unit_of(Chart {
+            may_lack_values: !search.names(path, request),
+            ..Chart::new(path, given)
+        })];
     }
 
     let mut releases = Vec::new();
@@ -45,6 +49,7 @@ pub(super) fn releases(path: &Path, search: &PathSearch) -> Vec<Unit> {
 
         let mut release = unit_of(Chart {
             set: set.collect(),
+            may_lack_values: way.doubt.is_some(),
             ..Chart::new(path, &settings)
         });
         release.settings = Some(Box::new(settings));

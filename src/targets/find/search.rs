@@ -99,7 +99,7 @@ fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
         if helm::is_library(path, request.files) {
             search.omissions.skip(path, SkipReason::LibraryChart);
         } else {
-            units.extend(charts::releases(path, search));
+            units.extend(charts::releases(path, search, request));
         }
     }
 
@@ -118,10 +118,8 @@ fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
         .gaps
         .extend(gaps.filter(|gap| !is_planned(gap)));
 
-    let roots: PathSet = search.roots.iter().collect();
     for mut unit in units {
-        let is_piped = unit.path == Path::new(paths::STANDARD_INPUT_NAME);
-        if is_piped || roots.contains(&unit.path) || roots.contains(&unit.main_file()) {
+        if search.names(&unit.path, request) {
             unit.reason = Reason::Named;
         }
         search.found.push(Arc::new(unit));
