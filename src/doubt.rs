@@ -18,7 +18,7 @@ pub enum Doubt {
     StandInValues(Vec<String>),
     /// Its chart was rendered without these dependencies.
     UnfetchedDependencies(Vec<String>),
-    /// It was built without this file, which git ignores.
+    /// It was built without this file, which each user or each deploy writes.
     IgnoredFile(PathBuf),
     /// Its chart's values file may be deployed together with this one.
     MayBeLayered(PathBuf),

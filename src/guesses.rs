@@ -4,6 +4,8 @@
 //! Each of these can be wrong. They decide how files are grouped, when a rule keeps quiet and
 //! whether a warning is given. Facts about Kubernetes belong in `model`.
 
+use std::path::Path;
+
 /// Sibling folders with these names are taken to be different clusters.
 pub const ENVIRONMENT_NAMES: &[&str] = &[
     "dev",
@@ -25,6 +27,24 @@ pub const ENVIRONMENT_NAMES: &[&str] = &[
 pub const TEMPLATE_ENDINGS: &[&str] = &[
     "j2", "jinja", "jinja2", "tpl", "tmpl", "gotmpl", "erb", "template", "tftpl",
 ];
+
+/// Whether a file is taken to be a sample of one that each user writes, as `.env.example` is of
+/// `.env`, and `secret-sample.yaml` of `secret.yaml`.
+pub fn is_sample_of(sample: &Path, file: &Path) -> bool {
+    let [sample, file] =
+        [sample, file].map(|path| path.file_name().unwrap_or_default().to_string_lossy());
+    let is_sample_word = |word: &&str| {
+        matches!(
+            *word,
+            "example" | "sample" | "template" | "tmpl" | "tpl" | "dist"
+        )
+    };
+
+    parts_of(&sample).any(|word| is_sample_word(&word))
+        && parts_of(&sample)
+            .filter(|word| !is_sample_word(word))
+            .eq(parts_of(&file))
+}
 
 /// A file that cannot be read and names only these kinds is taken to have no bearing on pods.
 pub const KINDS_WITHOUT_PODS: &[&str] = &[

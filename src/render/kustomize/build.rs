@@ -5,16 +5,23 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::complaint;
+use super::kustomization::Generated;
 use super::origin::OverlayProvenance;
-use super::overlay::Overlay;
+use super::overlay::{AbsentFile, Overlay};
+use crate::doubt::Doubt;
 use crate::files::{self, Stage};
 use crate::gap::{Gap, GapCause, GapKind};
+use crate::guesses;
 use crate::paths;
 use crate::problem::{Problem, ProblemKind, Remark};
 use crate::process::{self, ToolError};
 use crate::render::cache::{Invocation, Program};
 use crate::render::{RenderContext, Renderer, RendererKind, Rendering, helm};
 use crate::yaml::{Origin, Source};
+
+/// It is valid as a file of variables and as any other, and its key is a placeholder.
+const UNKNOWN_CONTENT: &str = "__UNKNOWN__=__UNKNOWN__\n";
 
 const UNRESTRICTED: &str = "--load-restrictor=LoadRestrictionsNone";
 
@@ -52,11 +59,20 @@ impl Renderer for Overlay {
             ToolError::Failed(_) if !self.left_out.is_empty() => {
                 Problem::needs_network(&self.home(), self.left_out.clone())
             }
+            ToolError::Failed(complaint)
+                if !self.ignored(context).is_empty() && !complaint.contains("no such file") =>
+            {
+                problem(ToolError::Failed(complaint), &self.home()).of_kind(ProblemKind::LacksValue)
+            }
             error => problem(error, &self.home()),
         })?;
         let manifests = Source::new(&self.home(), output.to_string(), Origin::Rendered);
         let mut rendering = Rendering::new(manifests, OverlayProvenance::new(self));
-        rendering.doubt.clone_from(&self.doubt);
+        let mut ignored = self.ignored(context).into_iter();
+        rendering.doubt = ignored
+            .find(|file| file.generated.is_none())
+            .map(|file| Doubt::IgnoredFile(file.path.clone()))
+            .or(self.doubt.clone());
 
         for name in &self.left_out {
             rendering.gaps.push(Gap::new(
@@ -95,6 +111,27 @@ impl Overlay {
         }
     }
 
+    /// The files that it is built without, because each user or each deploy writes their own.
+    fn ignored(&self, context: RenderContext) -> Vec<&AbsentFile> {
+        let RenderContext {
+            files, worktree, ..
+        } = context;
+        let has_a_sample = |path: &Path| {
+            let mut beside = files.children(&paths::folder_of(path)).into_iter();
+            beside.any(|other| guesses::is_sample_of(&other, path))
+        };
+
+        let absent = self.absent.iter().filter(|_| self.does_without_ignored);
+        absent
+            .filter(|file| paths::is_within(&file.path, &worktree.top))
+            .filter(|file| {
+                file.generated == Some(Generated::Secret)
+                    || files.is_ignored(&file.path, &worktree.top)
+                    || has_a_sample(&file.path)
+            })
+            .collect()
+    }
+
     fn build(&self, context: RenderContext) -> Result<Arc<str>, ToolError> {
         let (stage, folder) = self.stage(context)?;
 
@@ -111,8 +148,10 @@ impl Overlay {
 
         // Links can lead kustomize to files that are not among the known inputs. It may read those
         // only under its own restrictions.
-        let is_as_on_disk =
-            self.rewritten.is_empty() && self.far_files.is_empty() && !context.files.has_edits();
+        let is_as_on_disk = self.rewritten.is_empty()
+            && self.far_files.is_empty()
+            && self.absent.is_empty()
+            && !context.files.has_edits();
         match staged {
             Err(ToolError::Failed(_)) if is_as_on_disk && self.charts.is_empty() => {
                 run(&paths::absolute(&self.folder), &flags, context.time_limit).map(Arc::from)
@@ -143,6 +182,14 @@ impl Overlay {
             stage
                 .copy(place_of(input), input, context.files)
                 .map_err(unreadable)?;
+        }
+        for file in self.ignored(context) {
+            let content = if file.generated.is_some() {
+                UNKNOWN_CONTENT
+            } else {
+                ""
+            };
+            stage.put(place_of(&file.path), content);
         }
         for (file, text) in &self.rewritten {
             stage.put(place_of(file), text.as_str());
@@ -208,7 +255,7 @@ pub(super) fn problem(error: ToolError, file: &Path) -> Problem {
         ToolError::NeedsNetwork => Problem::needs_network(file, Vec::new()),
         ToolError::Unfinished(message) => Problem::new(file, message),
         ToolError::Failed(complaint) => {
-            Problem::new(file, complaint).of_kind(ProblemKind::NotRendered)
+            Problem::new(file, complaint::cause(&complaint)).of_kind(ProblemKind::NotRendered)
         }
         ToolError::NotInstalled => Problem::new(
             file,

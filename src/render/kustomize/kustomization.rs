@@ -115,6 +115,30 @@ pub(super) fn references(root: YamlNode<'_>) -> Vec<&str> {
         .collect()
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Generated {
+    ConfigMap,
+    Secret,
+}
+
+/// What a kustomization generates from a file, if anything.
+pub(super) fn generated_from(file: &str, root: YamlNode) -> Option<Generated> {
+    let reads_it = |entry: YamlNode| {
+        let mut inputs = items_of(entry, &["files", "envs"])
+            .into_iter()
+            .chain(field(entry, "env"));
+        inputs.any(|input| without_key(input.text()) == file)
+    };
+
+    [
+        ("secretGenerator", Generated::Secret),
+        ("configMapGenerator", Generated::ConfigMap),
+    ]
+    .into_iter()
+    .find(|(name, _)| field(root, name).items().any(reads_it))
+    .map(|(_, generated)| generated)
+}
+
 /// A generator's file may be written as `key=path`.
 fn without_key(reference: &str) -> &str {
     match reference.split_once('=') {

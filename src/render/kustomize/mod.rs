@@ -1,6 +1,7 @@
 //! Kustomizations, built with the user's own kustomize or kubectl.
 
 mod build;
+mod complaint;
 mod customization;
 mod kustomization;
 mod origin;

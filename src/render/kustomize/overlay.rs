@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::customization::Customization;
-use super::kustomization::{self, ChartEntry};
+use super::kustomization::{self, ChartEntry, Generated};
 use super::remote_base;
 use crate::doubt::Doubt;
 use crate::files::{self, Files};
@@ -29,6 +29,10 @@ pub struct Overlay {
     pub resources: Vec<PathBuf>,
     /// Whether it may change those, as by a patch or a namespace.
     pub transforms: bool,
+    /// Whether it is built without the files that git ignores, and that a checkout therefore lacks.
+    pub does_without_ignored: bool,
+    /// The files that it names and that are not there.
+    pub(super) absent: Vec<AbsentFile>,
     pub(super) customization: Option<Customization>,
     /// The kustomizations that the build gets in another form than they have on the disk.
     pub(super) rewritten: BTreeMap<PathBuf, String>,
@@ -39,6 +43,13 @@ pub struct Overlay {
     /// The remote resources that a deployed overlay is built without.
     pub(super) left_out: Vec<String>,
     pub(super) doubt: Option<Doubt>,
+}
+
+#[derive(Clone)]
+pub(super) struct AbsentFile {
+    pub path: PathBuf,
+    /// What it gives keys to, if that is all that it does.
+    pub generated: Option<Generated>,
 }
 
 impl Overlay {
@@ -147,8 +158,15 @@ impl Overlay {
 
         for reference in kustomization::references(root) {
             let path = paths::join(folder, reference);
-            if context.files.exists(&path) || !kustomization::is_remote(reference) {
+            if context.files.exists(&path) {
                 self.follow(path, folder, context);
+                continue;
+            }
+            if !kustomization::is_remote(reference) {
+                self.absent.push(AbsentFile {
+                    path,
+                    generated: kustomization::generated_from(reference, root),
+                });
                 continue;
             }
 

@@ -37,7 +37,7 @@ pub fn cause(doubt: &Doubt) -> String {
         }
         Doubt::IgnoredFile(file) => {
             format!(
-                "It was built without {}, which git ignores",
+                "It was built without {}, which is not committed",
                 paths::text(file)
             )
         }

@@ -86,8 +86,9 @@ fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
     let ownership = Ownership::new(&overlays);
 
     let mut units = files::read(&found.files, &ownership, search, request.files);
-    for overlay in overlays::roots(overlays, &ownership, request, &mut search.omissions) {
+    for mut overlay in overlays::roots(overlays, &ownership, request, &mut search.omissions) {
         let folder = overlay.folder.clone();
+        overlay.does_without_ignored = !search.names(&folder, request);
         let content = Content::Overlay(Arc::new(overlay));
         units.push(Unit::new(&folder, content, Reason::Found));
     }
