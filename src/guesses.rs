@@ -23,6 +23,109 @@ pub const ENVIRONMENT_NAMES: &[&str] = &[
     "demo",
 ];
 
+/// Further words that, in the name of a file or a target, are taken to name an environment.
+const ENVIRONMENT_WORDS: &[&str] = &[
+    "acc",
+    "acceptance",
+    "beta",
+    "canary",
+    "int",
+    "integration",
+    "live",
+    "local",
+    "nonprod",
+    "perf",
+    "prd",
+    "preview",
+    "review",
+    "stg",
+];
+
+/// The words of a name, as `-`, `_` and `.` part them. Digits at the end of one are left out.
+pub fn parts_of(name: &str) -> impl Iterator<Item = &str> {
+    let parts = name.split(|letter: char| !letter.is_alphanumeric());
+    parts
+        .map(|part| part.trim_end_matches(|letter: char| letter.is_ascii_digit()))
+        .filter(|part| !part.is_empty())
+}
+
+pub fn is_environment_word(word: &str) -> bool {
+    ENVIRONMENT_NAMES.contains(&word) || ENVIRONMENT_WORDS.contains(&word)
+}
+
+pub fn is_production_word(word: &str) -> bool {
+    matches!(word, "prod" | "production" | "prd" | "live")
+}
+
+/// Each folder in one with such a name is taken to be an environment, whatever it is called.
+pub const FOLDERS_OF_ENVIRONMENTS: &[&str] = &[
+    "env",
+    "envs",
+    "environment",
+    "environments",
+    "overlays",
+    "clusters",
+    "stages",
+];
+
+/// Folders with these names are taken to hold a test's input, and nothing that is deployed.
+pub const TEST_DATA_FOLDERS: &[&str] = &[
+    "testdata",
+    "test-data",
+    "test_data",
+    "testfiles",
+    "fixtures",
+    "__fixtures__",
+    "__snapshots__",
+    "__tests__",
+    "golden",
+    "chainsaw",
+    "chainsaw-test",
+    "chainsaw-tests",
+    "kuttl",
+];
+
+/// These are taken to hold tests, unless they stand among environments.
+pub const TEST_FOLDERS: &[&str] = &["tests", "e2e", "e2e-test", "e2e-tests", "integration-tests"];
+
+/// A folder named `test` is taken to hold tests only beside one of these.
+pub const SIGNS_OF_SOURCE_CODE: &[&str] = &[
+    "go.mod",
+    "package.json",
+    "pyproject.toml",
+    "setup.py",
+    "Cargo.toml",
+    "pom.xml",
+    "build.gradle",
+    "Gemfile",
+    "mix.exs",
+    "main",
+];
+
+/// Folders with these names are taken to hold what is no longer deployed.
+pub const ARCHIVE_FOLDERS: &[&str] = &[
+    "archive",
+    "archived",
+    "archives",
+    "attic",
+    "deprecated",
+    "obsolete",
+];
+
+/// Folders with these names are taken to hold patterns that new applications are copied from.
+pub const SCAFFOLD_FOLDERS: &[&str] = &["starters", "scaffolds", "skeleton", "boilerplate"];
+
+/// Folders with these names are taken to hold things that are each applied alone, if at all.
+pub const EXAMPLE_FOLDERS: &[&str] = &[
+    "example",
+    "examples",
+    "sample",
+    "samples",
+    "doc",
+    "docs",
+    "tutorials",
+];
+
 /// A file such as `app.yaml.j2` is taken to be a template of manifests.
 pub const TEMPLATE_ENDINGS: &[&str] = &[
     "j2", "jinja", "jinja2", "tpl", "tmpl", "gotmpl", "erb", "template", "tftpl",

@@ -88,6 +88,11 @@ pub enum SkipReason {
     Patch,
     Pipeline,
     TestFile,
+    Archived,
+    /// New applications are copied from it.
+    Scaffold,
+    /// It is in a copy of someone else's module.
+    Vendored,
     /// It lies beside a kustomization that does not list it.
     Unlisted,
     UnusedComponent,

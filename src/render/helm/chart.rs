@@ -19,7 +19,7 @@ use crate::guesses::{CHART_TOOLING_FILES, MISSING_VALUE_SIGNS};
 use crate::paths;
 use crate::problem::{Problem, ProblemKind};
 use crate::render::{RenderContext, Renderer, RendererKind, Rendering};
-use crate::yaml::{Lookup, Origin, Source};
+use crate::yaml::{Lookup, Origin, Source, YamlNode};
 
 /// helm refuses a longer name for a release.
 pub const LONGEST_RELEASE_NAME: usize = 53;
@@ -28,6 +28,18 @@ pub fn is_library(folder: &Path, files: &Files) -> bool {
     files
         .first_document(&folder.join(CHART_FILE))
         .is_some_and(|chart| chart.root().str("type") == "library")
+}
+
+/// `helm create --starter` copies such a chart, and fills in its name.
+pub fn is_starter(folder: &Path, files: &Files) -> bool {
+    files
+        .first_document(&folder.join(CHART_FILE))
+        .is_some_and(|chart| {
+            chart
+                .root()
+                .get("name")
+                .is_some_and(YamlNode::is_placeholder)
+        })
 }
 
 impl Chart {

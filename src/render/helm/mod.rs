@@ -17,7 +17,7 @@ mod varying;
 #[cfg(fuzzing)]
 pub use actions::{Clock, rewrite};
 pub use capabilities::Capabilities;
-pub use chart::{LONGEST_RELEASE_NAME, is_library};
+pub use chart::{LONGEST_RELEASE_NAME, is_library, is_starter};
 pub use dependencies::CHART_FILE;
 pub use go_template::{GoTemplate, TemplateError, evaluate};
 pub use release::Chart;

@@ -1,4 +1,4 @@
-//! Reads the files that a walk found, and tells manifests from plans, pipelines and the rest.
+//! Reads the files that a walk found, and tells manifests from plans and the rest.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -10,7 +10,6 @@ use super::overlays::Ownership;
 use super::template_files;
 use super::test_fixtures::TestFixtures;
 use super::walk::{self, FoundFile};
-use crate::ci::{self, Pipeline};
 use crate::deploy::helmfile;
 use crate::files::Files;
 use crate::guesses;
@@ -25,11 +24,10 @@ enum FileContent {
     Manifests(Arc<ManifestFile>),
     Template(Arc<ManifestFile>),
     Plan(Plan),
-    Pipeline(Pipeline),
     Helmfile,
 }
 
-/// Gives the units, and adds the pipelines and what was passed over to the search.
+/// Gives the units, and adds what was passed over to the search.
 pub(super) fn read(
     found: &[FoundFile],
     ownership: &Ownership,
@@ -64,7 +62,6 @@ pub(super) fn read(
         match content {
             Some(FileContent::Manifests(file)) => written.push(file),
             Some(FileContent::Template(file)) => templates.push(file),
-            Some(FileContent::Pipeline(pipeline)) => search.pipelines.push(pipeline),
             Some(FileContent::Helmfile) => {
                 others.push(Unit::new(&file.path, Content::Helmfile, Reason::Found));
             }
@@ -96,11 +93,6 @@ fn read_file(
     files: &Files,
     omissions: &mut Omissions,
 ) -> Option<FileContent> {
-    if ci::is_pipeline(path) {
-        let source = omissions.unless_failed(files.read(path))?;
-        omissions.skip(path, SkipReason::Pipeline);
-        return Pipeline::read(&source, files).map(FileContent::Pipeline);
-    }
     if helmfile::is_helmfile(path) {
         return Some(FileContent::Helmfile);
     }

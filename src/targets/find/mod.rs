@@ -1,5 +1,6 @@
 //! Adds a unit for each file, overlay, chart, plan and helmfile under some paths.
 
+mod aside;
 mod charts;
 mod files;
 mod openshift_templates;

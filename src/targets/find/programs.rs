@@ -12,9 +12,6 @@ use crate::render::helm::CHART_FILE;
 /// Only the start of a program is searched.
 const SEARCHED_BYTES: u64 = 1 << 20;
 
-/// The folders in which these tools keep the libraries that they have downloaded.
-const LIBRARY_FOLDERS: &[&str] = &["vendor", "cue.mod"];
-
 /// The tool that a file is for, by its name alone.
 pub(super) fn maker_of(path: &Path) -> Option<ManifestMaker> {
     let name = path.file_name()?.to_str()?;

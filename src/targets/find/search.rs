@@ -3,11 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::aside::Aside;
 use super::overlays::{self, Ownership};
 use super::programs;
+use super::walk::Found;
 use super::{charts, files, parts, walk};
-use crate::ci;
+use crate::ci::{self, Pipeline};
 use crate::config::{TargetOptions, TargetSettings};
+use crate::files::Files;
 use crate::gap::{Gap, GapCause, ManifestMaker};
 use crate::paths::{self, PathSet};
 use crate::problem::{Problem, ProblemKind, SkipReason, Skipped};
@@ -75,8 +78,10 @@ fn is_reached(target: &TargetOptions, given: &[PathBuf]) -> bool {
 }
 
 fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
-    let found = walk::walk(&search.roots, set_apart, request);
-    search.omissions = found.omissions;
+    let mut found = walk::walk(&search.roots, set_apart, request);
+    search.omissions = std::mem::take(&mut found.omissions);
+    read_pipelines(&mut found, search, request.files);
+    let aside = set_aside(&mut found, search, request.files);
 
     let overlays: Vec<_> = found
         .kustomizations
@@ -84,6 +89,8 @@ fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
         .filter_map(|file| overlays::read(file, request.render, &mut search.omissions))
         .collect();
     let ownership = Ownership::new(&overlays);
+    let unlisted = aside.into_iter().filter(|one| !ownership.lists(&one.file));
+    search.omissions.skipped.extend(unlisted);
 
     let mut units = files::read(&found.files, &ownership, search, request.files);
     for mut overlay in overlays::roots(overlays, &ownership, request, &mut search.omissions) {
@@ -99,6 +106,8 @@ fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
 
         if helm::is_library(path, request.files) {
             search.omissions.skip(path, SkipReason::LibraryChart);
+        } else if helm::is_starter(path, request.files) && !search.names(path, request) {
+            search.omissions.skip(path, SkipReason::Scaffold);
         } else {
             units.extend(charts::releases(path, search, request));
         }
@@ -127,6 +136,49 @@ fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
     }
     tracing::debug!(roots = ?search.roots, units = search.found.len(), "searched");
     parts::add_parts(search, &|overlay| !overlay.remotes.is_empty(), request);
+}
+
+/// Takes the CI files out of what was found. They are read first, since they say how the rest is
+/// deployed.
+fn read_pipelines(found: &mut Found, search: &mut PathSearch, files: &Files) {
+    let mut aside = Aside::new(&search.roots, &[], files);
+
+    for file in found
+        .files
+        .extract_if(.., |file| ci::is_pipeline(&file.path))
+    {
+        if let Some(reason) = aside.reason_for(&file.path) {
+            search.omissions.skip(&file.path, reason);
+        } else if let Some(source) = search.omissions.unless_failed(files.read(&file.path)) {
+            search.omissions.skip(&file.path, SkipReason::Pipeline);
+            search.pipelines.extend(Pipeline::read(&source, files));
+        }
+    }
+}
+
+/// Takes test data and the like out of what was found. An overlay or a declaration that names such
+/// a file still reads it.
+fn set_aside(found: &mut Found, search: &PathSearch, files: &Files) -> Vec<Skipped> {
+    let mut aside = Aside::new(&search.roots, &search.pipelines, files);
+    let mut skipped = Vec::new();
+    let mut is_kept = |file: &Path| {
+        let Some(reason) = aside.reason_for(file) else {
+            return true;
+        };
+        skipped.push(Skipped {
+            file: file.to_owned(),
+            reason,
+        });
+        false
+    };
+
+    found.files.retain(|file| is_kept(&file.path));
+    found.kustomizations.retain(|file| is_kept(file));
+    found
+        .charts
+        .retain(|chart| is_kept(&paths::join(chart, helm::CHART_FILE)));
+    found.programs.retain(|(file, _)| is_kept(file));
+    skipped
 }
 
 /// A path with nothing to check is most likely a mistake, which a green run would hide.
