@@ -116,6 +116,10 @@ pub enum Remark {
         remote: String,
         version: String,
     },
+    /// It is broken, and fails no run, since nothing deploys it.
+    NotDeployed(Problem),
+    /// The setting `exclude-targets` leaves out the target of this name.
+    ExcludedTarget(String),
     OperatorPods(ApplierName),
     SnapshotAge {
         file: PathBuf,

@@ -27,7 +27,7 @@ pub struct TargetSettings {
     pub kube_version: Option<KubeVersion>,
     pub api_versions: Vec<String>,
     pub parameters: BTreeMap<String, String>,
-    /// It is given if the target itself is only a guess.
+    /// It is given if the target itself is only a guess, or may not be deployed.
     pub doubt: Option<Doubt>,
     pub timeout: Option<Duration>,
     pub headroom: Option<Headroom>,

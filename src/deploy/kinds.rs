@@ -102,3 +102,26 @@ pub fn named_paths<'a>(header: &Header<'a>) -> Vec<&'a str> {
     };
     paths.into_iter().flatten().map(YamlNode::text).collect()
 }
+
+/// Each path of a source that a declaration names at any depth, templates and patterns included.
+pub fn paths_in(declaration: YamlNode<'_>) -> Vec<&str> {
+    let mut of_sources = Vec::new();
+    let mut of_generators = Vec::new();
+
+    declaration.walk(&mut |value| {
+        if value.has("sourceRef") || value.has("repoURL") {
+            of_sources.extend(value.get("path").map(YamlNode::text));
+            let patterns = value
+                .get("directories")
+                .items()
+                .chain(value.get("files").items());
+            of_generators.extend(patterns.map(|pattern| pattern.str("path")));
+        }
+    });
+
+    // `{{ path }}` in a template is what a git generator has found.
+    if !of_generators.is_empty() {
+        of_sources.retain(|path| !path.starts_with("{{"));
+    }
+    [of_sources, of_generators].concat()
+}

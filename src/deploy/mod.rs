@@ -14,4 +14,4 @@ pub use declaration::{Declaration, DeployContext};
 pub use deployable::{Deployable, DeployableContent, Deployed, Unplayed};
 #[cfg(fuzzing)]
 pub use flux::substitute::Variables;
-pub use kinds::{Deployer, may_declare, may_steer_deploys, named_paths};
+pub use kinds::{Deployer, may_declare, may_steer_deploys, named_paths, paths_in};

@@ -53,6 +53,12 @@ pub(super) fn remark(remark: &Remark) -> String {
         Remark::StoodForRange { remote, version } => {
             format!("Version {version} stood for {remote}; `rolllint fetch` looks for a newer one.")
         }
+        Remark::NotDeployed(problem) => format!(
+            "Nothing is seen to deploy {}, which is broken: {}",
+            paths::text(&problem.file),
+            Vec::from_iter(problem.message.split_whitespace()).join(" ")
+        ),
+        Remark::ExcludedTarget(name) => format!("The settings leave out the target {name}."),
         Remark::OperatorPods(resource) => {
             format!("The pods of the {resource} were taken to be what its operator usually makes.")
         }

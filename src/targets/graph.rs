@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::evidence::DeployEvidence;
 use super::key::TargetName;
 use super::request::LoadRequest;
 use super::unit::{PlainFile, Unit, UnitId};
 use crate::ci::Pipeline;
 use crate::config::{TargetOptions, TargetSettings};
 use crate::paths::{self, PathSet};
-use crate::problem::Omissions;
+use crate::problem::{Omissions, Problem, ProblemKind, Remark};
 use crate::render::helm::CHART_FILE;
 use crate::render::kustomize;
 
@@ -37,6 +38,8 @@ pub struct PathSearch {
     pub unbuilt: FxHashSet<UnitId>,
     pub branches: Vec<Branch>,
     pub pipelines: Vec<Pipeline>,
+    /// It is known once the seeds have been followed.
+    pub evidence: DeployEvidence,
     /// What was passed over or could not be read on the walk.
     pub omissions: Omissions,
 }
@@ -76,7 +79,7 @@ impl Graph {
 
     /// What was left out on the walks. A file that was passed over there may yet be deployed, and
     /// is then no omission.
-    pub fn omissions(&self) -> Omissions {
+    pub fn omissions(&self, request: &LoadRequest) -> Omissions {
         let mut all = Omissions::default();
 
         for search in self.searches() {
@@ -85,6 +88,13 @@ impl Graph {
             own.skipped
                 .retain(|skipped| !followed.contains(&skipped.file));
             own.gaps.retain(|gap| !followed.contains(&gap.file));
+
+            let is_of_no_account = |problem: &mut Problem| {
+                problem.kind != ProblemKind::NothingFound
+                    && search.rules_out(&problem.file, request)
+            };
+            let undeployed = own.problems.extract_if(.., is_of_no_account);
+            own.remarks.extend(undeployed.map(Remark::NotDeployed));
             all.absorb(own);
         }
         all
@@ -106,6 +116,7 @@ impl PathSearch {
             unbuilt: FxHashSet::default(),
             branches: Vec::new(),
             pipelines: Vec::new(),
+            evidence: DeployEvidence::default(),
             omissions: Omissions::default(),
         }
     }
@@ -126,6 +137,21 @@ impl PathSearch {
         path == Path::new(paths::STANDARD_INPUT_NAME)
             || (is_given(path) && !is_top())
             || (!is_yaml && main_files.any(|name| is_given(&path.join(name))))
+    }
+
+    /// Whether the repository shows what it deploys, and a path that was only found is not among
+    /// that.
+    pub fn rules_out(&self, path: &Path, request: &LoadRequest) -> bool {
+        let mut of_targets = request
+            .config
+            .targets
+            .iter()
+            .flat_map(|target| target.path.iter());
+
+        self.target.is_none()
+            && !of_targets.any(|named| paths::is_within(path, named))
+            && self.evidence.rules_out(path, request.files)
+            && !self.names(path, request)
     }
 
     pub fn units(&self) -> impl Iterator<Item = &Arc<Unit>> {

@@ -9,6 +9,7 @@ use super::key::{TargetKey, TargetName};
 use super::manifest_file::ManifestFile;
 use super::unit::{PlainFile, Unit};
 use crate::config::TargetSettings;
+use crate::doubt::Doubt;
 use crate::render::Renderer;
 use crate::yaml::Excerpt;
 
@@ -82,6 +83,10 @@ impl TargetPlan {
 
     pub fn is_followed(&self) -> bool {
         !self.followed.is_empty()
+    }
+
+    pub(super) fn is_undeployed(&self) -> bool {
+        self.settings.doubt == Some(Doubt::NotDeployed)
     }
 
     pub fn renderers(&self) -> impl Iterator<Item = &dyn Renderer> {

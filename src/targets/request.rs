@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::key::TargetKey;
+use super::key::{TargetKey, TargetName};
 use crate::config::{self, ConfigFile, Parsed, Pattern, TargetOptions, TargetSettings};
 use crate::files::Files;
 use crate::paths::{self, PathSet};
@@ -63,6 +63,12 @@ impl<'r> LoadRequest<'r> {
 
     pub fn excludes(&self, path: &Path) -> bool {
         self.matches(&self.config.exclude, path).unwrap_or(false)
+    }
+
+    pub(super) fn excludes_target(&self, name: &TargetName) -> bool {
+        let names = [Some(name.to_string()), name.variant.clone()];
+        let mut patterns = self.config.exclude_targets.iter();
+        patterns.any(|pattern| names.iter().flatten().any(|name| pattern.matches(name)))
     }
 
     /// Gives `None` if the globs have no say, because there are none or the path is outside their

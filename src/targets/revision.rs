@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::changed::{self, Role};
+use super::deployments;
 use super::graph::Graph;
 use super::key::TargetKey;
 use super::loaded::{LoadedInput, LoadedTarget};
@@ -14,7 +15,7 @@ use super::unit::{Content, Unit};
 use super::{find, follow, group};
 use crate::gap::{Gap, GapCause, GapKind};
 use crate::paths::{self, PathSet};
-use crate::problem::{Omissions, Problem, ProblemKind};
+use crate::problem::{Omissions, Problem, ProblemKind, Remark};
 use crate::progress::Progress;
 use crate::render::RendererKind;
 
@@ -34,7 +35,20 @@ pub(super) fn load(request: &LoadRequest) -> LoadedInput {
         render(&selection.chosen, request);
 
         let mut unbuilt = PathSet::default();
-        for (unit, problem) in selection.failures() {
+        for (plan, unit, problem) in selection.failures() {
+            if plan.is_undeployed()
+                && !matches!(
+                    problem.kind,
+                    ProblemKind::NeedsNetwork(_) | ProblemKind::LacksValue
+                )
+            {
+                let remark = Remark::NotDeployed(problem.clone());
+                failures
+                    .remarks
+                    .extend(Some(remark).filter(|_| !unit.is_part()));
+                continue;
+            }
+
             note_failure(unit, problem, &mut failures);
             if is_to_be_split(unit, problem) {
                 unbuilt.insert(&unit.main_file());
@@ -76,6 +90,7 @@ fn followed_graph(request: &LoadRequest) -> Graph {
     let mut graph = find::graph(request);
     for search in graph.searches_mut() {
         follow::follow(search, &search.found.clone(), request);
+        search.evidence = deployments::gather(search, request);
     }
     graph
 }
@@ -100,12 +115,12 @@ struct Selection {
 impl Selection {
     fn of(graph: &Graph, request: &LoadRequest) -> Self {
         let narrowed_to = request.narrowed_to();
-        let plans = match narrowed_to {
+        let mut plans = match narrowed_to {
             Some(changed) if !changed::reach_anything(graph, changed, request) => Vec::new(),
             _ => group::plans(graph, request),
         };
 
-        let mut omissions = graph.omissions();
+        let mut omissions = graph.omissions(request);
         omissions
             .problems
             .extend(values_without_chart(&plans, request));
@@ -115,6 +130,10 @@ impl Selection {
         }
 
         let keys = plans.iter().map(|plan| plan.key.clone()).collect();
+        let excluded = plans.extract_if(.., |plan| request.excludes_target(&plan.name));
+        let remarks = excluded.map(|plan| Remark::ExcludedTarget(plan.name.to_string()));
+        omissions.remarks.extend(remarks);
+
         let chosen = match narrowed_to {
             None => plans
                 .into_iter()
@@ -137,7 +156,7 @@ impl Selection {
     }
 
     /// For each checked target, the first of its sources that did not render.
-    fn failures(&self) -> impl Iterator<Item = (&Unit, &Problem)> {
+    fn failures(&self) -> impl Iterator<Item = (&TargetPlan, &Unit, &Problem)> {
         let checked = self
             .chosen
             .iter()
@@ -145,7 +164,7 @@ impl Selection {
         checked.filter_map(|(plan, _)| {
             plan.sources
                 .iter()
-                .find_map(|unit| Some((&**unit, unit.rendered_so_far()?.failure.as_ref()?)))
+                .find_map(|unit| Some((plan, &**unit, unit.rendered_so_far()?.failure.as_ref()?)))
         })
     }
 }

@@ -58,6 +58,7 @@ pub(super) fn guess(input: &LoadedInput) -> Vec<LoadedTarget> {
         .iter()
         .chain(&input.bystanders)
         .filter(|target| target.extent != TargetExtent::Whole && !target.may_be_changed_above())
+        .filter(|target| target.settings.doubt.is_none())
         .collect();
     if targets.len() < 2 {
         return Vec::new();

@@ -18,6 +18,7 @@ use crate::render::Renderer;
 use crate::render::terraform::Plan;
 use crate::targets::graph::PathSearch;
 use crate::targets::manifest_file::{ManifestFile, Reached};
+use crate::targets::request::LoadRequest;
 use crate::targets::unit::{Content, Reason, Unit};
 
 enum FileContent {
@@ -32,8 +33,9 @@ pub(super) fn read(
     found: &[FoundFile],
     ownership: &Ownership,
     search: &mut PathSearch,
-    files: &Files,
+    request: &LoadRequest,
 ) -> Vec<Unit> {
+    let files = request.files;
     let contents: Vec<_> = found
         .par_iter()
         .with_min_len(4)
@@ -77,7 +79,7 @@ pub(super) fn read(
 
     let mut plain = Vec::new();
     for file in written {
-        openshift_templates::process(file, search, &mut plain, &mut others);
+        openshift_templates::process(file, search, request, &mut plain, &mut others);
     }
 
     let plain = plain.into_iter().map(|file| {

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use crate::ci::{Action, Pipeline};
 use crate::config::TargetSettings;
+use crate::doubt::Doubt;
 use crate::paths;
 use crate::render::openshift::{self, TemplateRun};
 use crate::targets::graph::PathSearch;
 use crate::targets::manifest_file::ManifestFile;
+use crate::targets::request::LoadRequest;
 use crate::targets::unit::{Content, Reason, Unit};
 use crate::yaml::Excerpt;
 
@@ -20,6 +22,7 @@ type Way<'p> = (&'p BTreeMap<String, String>, Option<&'p str>);
 pub(super) fn process(
     file: Arc<ManifestFile>,
     search: &mut PathSearch,
+    request: &LoadRequest,
     plain: &mut Vec<Arc<ManifestFile>>,
     units: &mut Vec<Unit>,
 ) {
@@ -39,6 +42,13 @@ pub(super) fn process(
 
     let given = &search.settings;
     let ways = ways_to_process(&file, &search.pipelines);
+
+    // A Template makes nothing until it is processed.
+    let mut steps = search.pipelines.iter().flat_map(Pipeline::deploys);
+    let is_left_out = ways.is_empty()
+        && !search.names(&file.source.path, request)
+        && steps.any(|step| matches!(step.action, Action::Process { .. }));
+
     for template in templates {
         let run_with = |parameters: Option<&BTreeMap<String, String>>| {
             let mut parameters = parameters.cloned().unwrap_or_default();
@@ -51,7 +61,10 @@ pub(super) fn process(
 
         if ways.len() <= 1 {
             let rendering = run_with(ways.first().map(|way| way.0)).process();
-            let processed = ManifestFile::rendered(rendering, &mut search.omissions);
+            let mut processed = ManifestFile::rendered(rendering, &mut search.omissions);
+            if is_left_out {
+                processed.doubt = Some(Doubt::NotDeployed);
+            }
             plain.extend(Some(Arc::new(processed)).filter(|file| !file.documents.is_empty()));
             continue;
         }

@@ -92,7 +92,7 @@ fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
     let unlisted = aside.into_iter().filter(|one| !ownership.lists(&one.file));
     search.omissions.skipped.extend(unlisted);
 
-    let mut units = files::read(&found.files, &ownership, search, request.files);
+    let mut units = files::read(&found.files, &ownership, search, request);
     for mut overlay in overlays::roots(overlays, &ownership, request, &mut search.omissions) {
         let folder = overlay.folder.clone();
         overlay.does_without_ignored = !search.names(&folder, request);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{clusters, shared_policies};
+use crate::doubt::Doubt;
 use crate::paths::{self, PathSet};
 use crate::targets::commands;
 use crate::targets::environments::{self, Environment};
@@ -19,11 +20,18 @@ pub(super) fn plans(search: &PathSearch, request: &LoadRequest) -> Vec<TargetPla
     let followed = search.followed_paths();
 
     let mut rendered = sources(search, &followed);
+    for plan in rendered
+        .iter_mut()
+        .filter(|plan| search.rules_out(&plan.path, request))
+    {
+        plan.settings.doubt = Some(Doubt::NotDeployed);
+    }
     rendered.extend(clusters::plans(search, request));
 
     let files: Vec<_> = search
         .plain_files()
         .filter(|file| !followed.contains(&file.source.path))
+        .map(|file| doubted_unless_deployed(file, search, request))
         .collect();
     let environments = if search.target.is_some() {
         // The user has said that they are one target.
@@ -40,6 +48,18 @@ pub(super) fn plans(search: &PathSearch, request: &LoadRequest) -> Vec<TargetPla
         .flat_map(|environment| in_each_namespace(of_environment(environment, search), search))
         .chain(rendered)
         .collect()
+}
+
+/// A file with no workload, such as a quota, is often applied by someone else, and stays a fact.
+fn doubted_unless_deployed(
+    mut plain: PlainFile,
+    search: &PathSearch,
+    request: &LoadRequest,
+) -> PlainFile {
+    if plain.doubt.is_none() && search.rules_out(&plain.source.path, request) && plain.runs_pods() {
+        Arc::make_mut(&mut plain.file).doubt = Some(Doubt::NotDeployed);
+    }
+    plain
 }
 
 /// A target for each plan and overlay, for the parts of unbuilt overlays, and for each chart.
