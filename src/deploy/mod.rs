@@ -12,6 +12,7 @@ mod origin;
 pub use catalog::Catalog;
 pub use declaration::{Declaration, DeployContext};
 pub use deployable::{Deployable, DeployableContent, Deployed, Unplayed};
+pub use flux::as_root_of;
 #[cfg(fuzzing)]
 pub use flux::substitute::Variables;
 pub use kinds::{Deployer, may_declare, may_steer_deploys, named_paths, paths_in};

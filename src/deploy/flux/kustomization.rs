@@ -18,7 +18,7 @@ use crate::guesses::NEVER_ENTERED;
 use crate::model::Header;
 use crate::render::RenderContext;
 use crate::render::kustomize::{self, Customization, Overlay};
-use crate::yaml::{self, Lookup};
+use crate::yaml::{self, Lookup, Origin, Source};
 use crate::{files, paths};
 
 const SHARED_FIELDS: &[&str] = &[
@@ -45,6 +45,41 @@ pub fn kustomization(declaration: &Declaration, context: DeployContext) -> Deplo
         Err(reason) => deployed.unplayed.push(reason.into()),
     }
     deployed
+}
+
+/// A root Kustomization deploys the folder that it is in, so its own variables and patches apply to
+/// all that is there, and to itself. This gives it as it then is, if it is one that changes `file`.
+pub fn as_root_of(
+    file: &Path,
+    declaration: &Declaration,
+    context: DeployContext,
+) -> Option<Declaration> {
+    let spec = declaration.spec();
+    if !["postBuild", "patches", "targetNamespace", "components"]
+        .iter()
+        .any(|field| spec.has(field))
+    {
+        return None;
+    }
+
+    let mut root = declaration.clone();
+    if spec.str("path").contains("${") {
+        let mut object = declaration.object.value().to_json();
+        object["spec"]["path"] = variables(declaration, context)
+            .0
+            .fill(spec.str("path"))
+            .into();
+        root.object = yaml::Excerpt::all_in(&Source::new(
+            &root.home,
+            object.to_string(),
+            Origin::Rendered,
+        ))
+        .pop()?;
+    }
+
+    let spec = root.spec();
+    let found = source::find(spec.get("sourceRef"), spec.str("path"), &root, context).ok()?;
+    Some(root).filter(|_| paths::is_within(file, &found.path))
 }
 
 fn unit(declaration: &Declaration, found: &Found, context: DeployContext) -> Deployable {

@@ -5,6 +5,7 @@ mod release;
 mod source;
 pub mod substitute;
 
+pub use kustomization::as_root_of;
 pub(super) use kustomization::kustomization;
 pub(super) use release::release;
 pub(super) use source::has_its_inputs;

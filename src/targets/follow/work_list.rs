@@ -1,5 +1,6 @@
 //! Follows the declarations of one seed to what they deploy, and that to what it deploys in turn.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -53,6 +54,20 @@ struct Waiting {
     line: Option<usize>,
     holder: Arc<Unit>,
     inherited: Inheritance,
+}
+
+impl Waiting {
+    fn key(&self) -> (ClusterName, ApplierName) {
+        (
+            self.inherited.cluster.clone(),
+            self.declaration.applier_name(),
+        )
+    }
+
+    fn source(&self) -> serde_json::Value {
+        let fields = ["path", "source", "sources", "chart"];
+        serde_json::json!(fields.map(|key| self.declaration.spec().get(key).map(YamlNode::to_json)))
+    }
 }
 
 /// Declarations are followed in this order, since one may bring what another refers to.
@@ -125,8 +140,48 @@ impl<'w> WorkList<'w> {
         for unit in &seed.units {
             list.start_at(unit);
         }
+        list.follow_root_first(seed);
         list.run();
         list
+    }
+
+    /// Where Flux applies the seed itself, the other declarations are taken as it makes them.
+    fn follow_root_first(&mut self, seed: &Seed) {
+        let as_root = |one: &Waiting| {
+            let file = seed
+                .main_files
+                .first()
+                .filter(|_| one.deployer == Deployer::Kustomization)?;
+            deploy::as_root_of(file, &one.declaration, self.context(&None))
+        };
+        let mut waiting = self.waiting.iter().enumerate();
+        let Some((position, declaration)) =
+            waiting.find_map(|(position, one)| Some((position, as_root(one)?)))
+        else {
+            return;
+        };
+
+        let root = Waiting {
+            declaration,
+            ..self.waiting.remove(position)
+        };
+        let as_written = std::mem::take(&mut self.waiting);
+        self.met.clear();
+        self.met.insert(root.key(), root.source());
+
+        let deployed = root
+            .deployer
+            .deploys(&root.declaration, self.context(&None));
+        let order = self.order(root, deployed);
+        self.carry_out(vec![order]);
+
+        // If it could not be built, they are still known as they are written.
+        for one in as_written {
+            if let Entry::Vacant(entry) = self.met.entry(one.key()) {
+                entry.insert(one.source());
+                self.waiting.push(one);
+            }
+        }
     }
 
     /// Whether a changed file turned up only after a declaration was followed without something
@@ -228,18 +283,7 @@ impl<'w> WorkList<'w> {
             home,
         };
 
-        // A Kustomization that applies its own folder comes round again.
-        let source = ["path", "source", "sources", "chart"]
-            .map(|key| declaration.spec().get(key).map(YamlNode::to_json));
-        let source = serde_json::json!(source);
-        let key = (inherited.cluster.clone(), declaration.applier_name());
-        if let Some(known) = self.met.get(&key) {
-            self.has_rivals |= *known != source;
-            return;
-        }
-        self.met.insert(key, source);
-
-        self.waiting.push(Waiting {
+        let one = Waiting {
             inherited: Inheritance {
                 is_suspended: inherited.is_suspended || declaration.spec().is_true("suspend"),
                 doubt: file.doubt.clone(),
@@ -249,7 +293,16 @@ impl<'w> WorkList<'w> {
             declaration,
             line,
             holder: Arc::clone(holder),
-        });
+        };
+
+        // A Kustomization that applies its own folder comes round again.
+        match self.met.entry(one.key()) {
+            Entry::Occupied(known) => self.has_rivals |= *known.get() != one.source(),
+            Entry::Vacant(entry) => {
+                entry.insert(one.source());
+                self.waiting.push(one);
+            }
+        }
     }
 
     /// Goes on until nothing is left to follow.
