@@ -198,10 +198,14 @@ impl Baseline {
             return true;
         };
 
-        // A target that is new may be one that has gone, under another name.
-        let may_be_renamed =
-            !self.targets.contains(target) && !current_targets.contains(&accepted_in);
-        accepted_in == target || may_be_renamed
+        // A target that is new may be one that has gone, under another name. It may also be one
+        // release of a chart that was known only as a whole, as `web (prod)` is of `web`.
+        let may_be_renamed = !current_targets.contains(&accepted_in);
+        let is_a_variant = target
+            .strip_prefix(accepted_in)
+            .is_some_and(|rest| rest.starts_with(" ("));
+        accepted_in == target
+            || (!self.targets.contains(target) && (may_be_renamed || is_a_variant))
     }
 }
 

@@ -338,7 +338,7 @@ fn with_chart() -> Project {
             "{apiVersion: v2, name: web, version: 1.0.0}\n",
         )
         .write("web/values.yaml", "quota: 2Gi")
-        .write("web/prod.yaml", "quota: 1Gi")
+        .write("other/prod.yaml", "quota: 1Gi")
         .write(
             "web/templates/app.yaml",
             team("web", "'{{ .Values.quota }}' "),
@@ -350,13 +350,13 @@ fn with_chart() -> Project {
 #[ignore = "needs helm"]
 fn the_entries_of_other_values_stay() {
     let project = with_chart();
-    assert_eq!(update(&project, "-f web/prod.yaml"), [WEB]);
+    assert_eq!(update(&project, "-f other/prod.yaml"), [WEB]);
     assert_eq!(update(&project, ""), [WEB]);
     assert_eq!(update(&project, "--set quota=3Gi"), [WEB]);
     assert!(!project.read(FILE).contains("3Gi"));
 
-    project.write("web/prod.yaml", "quota: 2Gi");
-    assert_eq!(update(&project, "-f web/prod.yaml"), NONE);
+    project.write("other/prod.yaml", "quota: 2Gi");
+    assert_eq!(update(&project, "-f other/prod.yaml"), NONE);
 }
 
 #[test]
@@ -372,6 +372,10 @@ fn the_entries_of_a_chart_that_is_not_fetched_stay() {
         "web/Chart.yaml",
         "{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{name: cache, version: 1.0.0, \
          repository: 'https://charts.example'}]}\n",
+    );
+    project.write(
+        "web/templates/cache.yaml",
+        "{{ include \"cache.secret\" . }}",
     );
     assert_eq!(update(&project, ""), ["quota-deadlock web web"]);
 }

@@ -124,10 +124,8 @@ fn a_fix_stays_out_of_a_base_whose_other_users_are_not_checked() {
 #[ignore = "needs helm"]
 fn a_deadlock_that_a_values_file_causes_points_into_it() {
     let project = Project::copy("projects/helm");
-    assert_eq!(
-        (project.check("").code, project.check("").verdicts()),
-        (0, vec!["completes"])
-    );
+    assert_eq!(project.check("").place("quota-deadlock"), "web/prod.yaml:4");
+    assert_eq!(project.check("web").verdicts(), ["completes", "stuck"]);
     assert_eq!(
         project.check("-f web/prod.yaml").place("quota-deadlock"),
         "web/prod.yaml:4"
@@ -152,7 +150,7 @@ fn init_makes_a_target_of_each_values_file_and_a_commit_to_one_finds_it() {
     project.run("init");
     assert_eq!(
         project.check("").finding("quota-deadlock")["targets"],
-        json!(["web/prod"])
+        json!(["web (prod)"])
     );
     assert_eq!(project.check("--changed web/prod.yaml").code, 1);
 }
@@ -222,6 +220,7 @@ fn a_commit_that_grows_the_pods_is_found_in_an_overlay_and_a_chart() {
         ("helm", "web", "web/values.yaml"),
     ] {
         let project = Project::copy(&format!("projects/{fixture}"));
+        _ = std::fs::remove_file(project.path().join("web/prod.yaml"));
         project
             .edit(sized, "replicas: 1", "replicas: 4")
             .commit()

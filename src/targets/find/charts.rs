@@ -3,11 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::values_files::{self, Layering, ValuesFile};
 use crate::ci::{Action, DeployStep, Pipeline, ReleaseOptions};
 use crate::config::TargetSettings;
+use crate::deploy;
 use crate::doubt::Doubt;
-use crate::gap::UnknownPart;
-use crate::paths;
+use crate::files::Files;
+use crate::gap::{Gap, GapCause, GapKind, UnknownPart};
+use crate::paths::{self, PathSet};
+use crate::problem::SkipReason;
 use crate::render::helm::{Chart, SetValue};
 use crate::targets::graph::PathSearch;
 use crate::targets::request::LoadRequest;
@@ -23,21 +27,119 @@ struct Way<'p> {
     doubt: Option<Doubt>,
 }
 
-/// One for each way in which pipelines deploy a chart, or else one with its defaults. What the user
-/// gives wins over a pipeline.
-pub(super) fn releases(path: &Path, search: &PathSearch, request: &LoadRequest) -> Vec<Unit> {
-    let given = &search.settings;
-
-    let ways = ways_to_deploy(path, &search.pipelines);
-    if ways.is_empty() || !given.values.is_empty() || !given.set.is_empty() {
-        return vec![unit_of(Chart {
-            may_lack_values: !search.names(path, request),
-            ..Chart::new(path, given)
-        })];
+/// A chart has a release for each way in which pipelines deploy it, or else for each of its
+/// environments. What the user gives wins over both.
+pub(super) fn releases(
+    charts: &[PathBuf],
+    search: &mut PathSearch,
+    request: &LoadRequest,
+) -> Vec<Unit> {
+    if has_given_values(search) {
+        return Vec::from_iter(
+            charts
+                .iter()
+                .map(|path| with_given_values(path, search, request)),
+        );
     }
 
+    let skipped = search.omissions.skipped.iter();
+    let others: Vec<_> = skipped
+        .filter(|one| matches!(one.reason, SkipReason::OtherTool(_)) && paths::is_yaml(&one.file))
+        .map(|one| one.file.as_path())
+        .collect();
+    let mut values_files = values_files::of_charts(charts, &others, request.files);
+
+    let mut units = Vec::new();
+    for path in charts {
+        let own = values_files.remove(path).unwrap_or_default();
+        let ways = ways_to_deploy(path, &search.pipelines);
+        if ways.is_empty() {
+            units.extend(of_environments(path, &own, search, request));
+            continue;
+        }
+
+        let is_unused = |file: &&ValuesFile| {
+            !paths::is_within(&file.path, path)
+                && ways.iter().all(|way| !way.values.contains(&file.path))
+        };
+        let unused = own.iter().filter(is_unused);
+        let gaps =
+            unused.map(|file| Gap::new(GapKind::ValuesFile, &file.path, GapCause::UnusedValues));
+        search.omissions.gaps.extend(gaps);
+        units.extend(of_ways(path, &ways, &search.settings));
+    }
+
+    let settings = units.iter().filter_map(|unit| unit.settings.as_deref());
+    let used: PathSet = settings.flat_map(|settings| &settings.values).collect();
+    search
+        .omissions
+        .skipped
+        .retain(|one| !used.contains(&one.file));
+    units
+}
+
+fn has_given_values(search: &PathSearch) -> bool {
+    !search.settings.values.is_empty() || !search.settings.set.is_empty()
+}
+
+fn with_given_values(path: &Path, search: &PathSearch, request: &LoadRequest) -> Unit {
+    unit_of(Chart {
+        may_lack_values: !search.names(path, request) && !has_given_values(search),
+        ..Chart::new(path, &search.settings)
+    })
+}
+
+/// The chart's defaults are among them if the user has named it, or if production has no values of
+/// its own.
+fn of_environments(
+    path: &Path,
+    own: &[ValuesFile],
+    search: &PathSearch,
+    request: &LoadRequest,
+) -> Vec<Unit> {
+    let layerings = values_files::layerings(own);
+    if layerings.is_empty() || search.target.is_some() || declares_something(path, request.files) {
+        return vec![with_given_values(path, search, request)];
+    }
+
+    let release_with = |settings: &TargetSettings| {
+        unit_of(Chart {
+            may_lack_values: true,
+            ..Chart::new(path, settings)
+        })
+    };
+    let mut units = Vec::new();
+    if search.names(path, request) || !layerings.iter().any(|layering| layering.is_for_production) {
+        units.push(release_with(&search.settings));
+    }
+
+    for Layering { values, doubt, .. } in layerings {
+        let variant = values.last().map(|file| name_of_values(file, path));
+        let settings = TargetSettings {
+            values,
+            ..search.settings.clone()
+        };
+
+        let mut unit = release_with(&settings);
+        (unit.variant, unit.doubt) = (variant, doubt);
+        unit.settings = Some(Box::new(settings));
+        units.push(unit);
+    }
+    units
+}
+
+/// A chart of Applications is a seed, which is followed once for each of its values files.
+fn declares_something(chart: &Path, files: &Files) -> bool {
+    let templates = files
+        .files_below(&chart.join("templates"))
+        .unwrap_or_default();
+    let mut texts = templates.iter().flat_map(|path| files.read(path));
+    texts.any(|source| deploy::may_declare(source.text.as_bytes()))
+}
+
+fn of_ways(path: &Path, ways: &[Way], given: &TargetSettings) -> Vec<Unit> {
     let mut releases = Vec::new();
-    for way in &ways {
+    for way in ways {
         let settings = TargetSettings {
             release: given.release.clone().or(way.name.map(String::from)),
             namespace: given.namespace.clone().or(way.namespace.map(String::from)),
@@ -55,7 +157,7 @@ pub(super) fn releases(path: &Path, search: &PathSearch, request: &LoadRequest) 
         release.settings = Some(Box::new(settings));
         release.doubt.clone_from(&way.doubt);
         if ways.len() > 1 {
-            release.variant = Some(variant_name(way, &releases));
+            release.variant = Some(variant_name(way, path, &releases));
         }
         releases.push(release);
     }
@@ -112,8 +214,8 @@ fn ways_of<'p>(step: &'p DeployStep, options: &'p ReleaseOptions) -> Vec<Way<'p>
     (0..count).map(way_at).collect()
 }
 
-fn variant_name(way: &Way, earlier: &[Unit]) -> String {
-    let values = way.values.last().map(|path| name_of_values(path));
+fn variant_name(way: &Way, chart: &Path, earlier: &[Unit]) -> String {
+    let values = way.values.last().map(|path| name_of_values(path, chart));
     let given = [way.namespace, way.name].map(|name| name.map(String::from));
     let mut names = [values].into_iter().chain(given).flatten();
 
@@ -127,10 +229,15 @@ fn variant_name(way: &Way, earlier: &[Unit]) -> String {
         .unwrap_or(format!("release {}", earlier.len() + 1))
 }
 
-/// It is `values-prod` for `values-prod.yaml`, and `envs/prod` for `envs/prod/values.yaml`.
-fn name_of_values(path: &Path) -> String {
-    match path.file_stem().unwrap_or_default() {
-        stem if stem == "values" => paths::text(&paths::folder_of(path)),
-        stem => stem.to_string_lossy().into_owned(),
+/// It is `values-prod` for `values-prod.yaml`, and `envs/prod` for `envs/prod/values.yaml`. It says
+/// nothing of where the repository is, so it is the same in each revision.
+fn name_of_values(file: &Path, chart: &Path) -> String {
+    let stem = file.file_stem().unwrap_or_default();
+    if stem != "values" && Some(stem) != chart.file_name() {
+        return stem.to_string_lossy().into_owned();
     }
+
+    let folder = paths::folder_of(file);
+    let common = paths::common_folder(&[folder.clone(), chart.to_owned()]);
+    paths::text(&paths::relative_to(&folder, &common).unwrap_or(folder))
 }

@@ -10,6 +10,7 @@ mod programs;
 mod search;
 mod template_files;
 mod test_fixtures;
+mod values_files;
 mod walk;
 
 pub(super) use parts::add_parts;

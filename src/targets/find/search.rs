@@ -99,6 +99,7 @@ fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
         let content = Content::Overlay(Arc::new(overlay));
         units.push(Unit::new(&folder, content, Reason::Found));
     }
+    let mut charts = Vec::new();
     for path in &found.charts {
         if ownership.includes(path, request.files) {
             continue;
@@ -109,9 +110,10 @@ fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
         } else if helm::is_starter(path, request.files) && !search.names(path, request) {
             search.omissions.skip(path, SkipReason::Scaffold);
         } else {
-            units.extend(charts::releases(path, search, request));
+            charts.push(path.clone());
         }
     }
+    units.extend(charts::releases(&charts, search, request));
 
     // A plan is what its source makes.
     let is_planned = |gap: &Gap| {
