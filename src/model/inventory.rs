@@ -9,7 +9,7 @@ use super::hooks;
 use super::live;
 use super::object::{Body, Object};
 use super::owners::{ObjectKey, Owners, Standing};
-use super::placing::KnownHomes;
+use super::placing::{self, KnownHomes};
 use super::reader::Reader;
 use super::resources::Amounts;
 use crate::guesses::is_unfilled_namespace;
@@ -240,6 +240,12 @@ impl<'a> FallbackNamespace<'a> {
     fn new(linted: &[Header<'a>], known: &[Header<'a>], given: Option<&'a str>) -> Self {
         let (placeholders, mut names): (Vec<_>, Vec<_>) =
             mentioned_namespaces(linted).partition(|name| is_unfilled_namespace(name));
+        if let [name] = names[..]
+            && given.is_none()
+            && placing::is_only_an_add_ons(name, linted)
+        {
+            names.clear();
+        }
         if names.is_empty() {
             names = mentioned_namespaces(known)
                 .filter(|name| !is_unfilled_namespace(name))

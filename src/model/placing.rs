@@ -3,6 +3,8 @@
 //! Several releases that are rendered into one stream may each leave the namespace off some of
 //! their objects. To put those in `default` would part a workload from its own autoscaler.
 
+use std::path::Path;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::header::Header;
@@ -92,6 +94,36 @@ impl<'a> KnownHomes<'a> {
             .flatten()
             .find_map(|family| *self.0.get(&family)?)
     }
+}
+
+/// Whether a namespace is named only in the folders of some other application than those whose
+/// workloads name none. A log shipper in `extras/`, say, tells nothing of where `k8s/` goes.
+pub(super) fn is_only_an_add_ons(namespace: &str, headers: &[Header]) -> bool {
+    fn folders_above<'a>(header: &Header<'a>) -> impl Iterator<Item = &'a Path> {
+        header.yaml.source().path.ancestors().skip(1)
+    }
+
+    let workloads = headers
+        .iter()
+        .filter(|header| header.workload_kind().is_some());
+    let folders_with = |wanted: Option<&str>| -> FxHashSet<&Path> {
+        let own = workloads
+            .clone()
+            .filter(|header| header.namespace == wanted);
+        own.flat_map(folders_above).collect()
+    };
+    let of_unplaced = folders_with(None);
+    if of_unplaced.is_empty() {
+        return false;
+    }
+    let of_placed = folders_with(Some(namespace));
+
+    let naming = headers
+        .iter()
+        .filter(|header| header.mentioned_namespace() == Some(namespace));
+    naming
+        .filter_map(|header| folders_above(header).next())
+        .all(|folder| of_placed.contains(folder) && !of_unplaced.contains(folder))
 }
 
 fn release<'a>(header: &Header<'a>) -> Option<&'a str> {
