@@ -41,11 +41,63 @@ impl<'a> Supplies<'a> {
             .namespace
             .objects
             .find(reference.kind, reference.name.text())?;
-        if self.is_produced(reference) || may_get_more_keys(holder) {
+        if self.is_produced(reference)
+            || may_get_more_keys(holder)
+            || self.may_be_written_by_a_job(holder)
+        {
             None
         } else {
             Some(holder)
         }
+    }
+
+    /// A Job may write to an object whose name it is told, or that a Role lets be changed.
+    fn may_be_written_by_a_job(&self, holder: &Object) -> bool {
+        let objects = &self.namespace.objects;
+        let mut jobs = objects
+            .of_kind("Job")
+            .chain(objects.of_kind("CronJob"))
+            .peekable();
+        if jobs.peek().is_none() {
+            return false;
+        }
+
+        let name = holder.meta.name;
+        let is_told_the_name = |value: YamlNode| {
+            let arguments = value
+                .get("command")
+                .items()
+                .chain(value.get("args").items());
+            let mut texts = arguments.chain(
+                value
+                    .get("env")
+                    .items()
+                    .filter_map(|variable| variable.get("value")),
+            );
+            texts.any(|text| {
+                text.text()
+                    .split([' ', '\n', '=', '/', '"', '\''])
+                    .any(|word| word == name)
+            })
+        };
+
+        let resource = format!("{}s", holder.meta.kind.to_lowercase());
+        let lets_it_be_changed = |rule: YamlNode| {
+            let has = |field, wanted: &[&str]| {
+                rule.get(field)
+                    .items()
+                    .any(|item| wanted.contains(&item.text()))
+            };
+            has("resources", &[&resource, "*"])
+                && has("verbs", &["update", "patch", "*"])
+                && (!rule.get("resourceNames").has_items() || has("resourceNames", &[name]))
+        };
+        let mut rules = objects
+            .of_kind("Role")
+            .flat_map(|role| role.meta.yaml.get("rules").items());
+
+        jobs.any(|job| job.meta.yaml.find(&is_told_the_name).is_some())
+            || rules.any(lets_it_be_changed)
     }
 }
 
