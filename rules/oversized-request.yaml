@@ -3,8 +3,9 @@ severity: error
 what: >
   No nodes are described, and a pod asks for more than 32 CPUs or 256Gi.
 why: >
-  Such a request is most often a value pasted into the wrong field, and the pod stays Pending. This error rests on the
-  assumption that no node is that large.
+  Such a request is most often a value pasted into the wrong field, and the pod stays Pending. It is an error from 64 CPUs
+  or 512Gi, above a bound that the settings state, or where the change itself at least doubles the request to get there.
+  That error rests on the assumption that no node is so large. Otherwise it is a warning.
 cure: >
   Correct the value. If it is meant, describe the nodes with --node, or raise `oversized` in rolllint.yaml.
 bad: |

@@ -15,6 +15,13 @@ use crate::quantity::Quantity;
 const OVERSIZED_CPU: Quantity = Quantity::whole(32);
 const OVERSIZED_MEMORY: Quantity = Quantity::mebibytes(256 * 1024);
 
+#[derive(Debug, Clone, Copy)]
+pub struct RequestBound {
+    pub amount: Quantity,
+    /// Whether the settings give it, so that it is no guess.
+    pub is_stated: bool,
+}
+
 /// What a target is rendered with and played against, once flags and `rolllint.yaml` are combined.
 #[derive(Debug, Clone)]
 pub struct TargetSettings {
@@ -35,7 +42,7 @@ pub struct TargetSettings {
     pub is_complete: bool,
     pub sidecars: Vec<Sidecar>,
     /// The largest believable request for each resource, where no nodes are described.
-    pub oversized: BTreeMap<String, Quantity>,
+    pub oversized: BTreeMap<String, RequestBound>,
     pub image_pull: Option<Duration>,
     pub start_up: Option<Duration>,
 }
@@ -43,12 +50,24 @@ pub struct TargetSettings {
 impl TargetSettings {
     /// Later layers win. A list that a layer gives replaces the one below it.
     pub fn layered(layers: &[&TargetOptions]) -> Self {
-        let mut oversized = BTreeMap::from([
-            ("cpu".into(), OVERSIZED_CPU),
-            ("memory".into(), OVERSIZED_MEMORY),
-        ]);
-        for (resource, Parsed(amount)) in layers.iter().flat_map(|layer| &layer.oversized) {
-            oversized.insert(resource.clone(), *amount);
+        let usual = [("cpu", OVERSIZED_CPU), ("memory", OVERSIZED_MEMORY)];
+        let mut oversized = BTreeMap::from(usual.map(|(resource, amount)| {
+            (
+                resource.into(),
+                RequestBound {
+                    amount,
+                    is_stated: false,
+                },
+            )
+        }));
+        for (resource, &Parsed(amount)) in layers.iter().flat_map(|layer| &layer.oversized) {
+            oversized.insert(
+                resource.clone(),
+                RequestBound {
+                    amount,
+                    is_stated: true,
+                },
+            );
         }
 
         Self {

@@ -81,6 +81,8 @@ pub enum Caution<'a> {
     Oversized {
         resource: &'a str,
         bound: Quantity,
+        /// Whether it is a slip for sure, and not a pod for a large node.
+        is_certain: bool,
     },
 }
 

@@ -1,3 +1,4 @@
+use crate::config::Severity;
 use crate::finding::Findings;
 use crate::model::Side;
 use crate::phrase::{amount, list};
@@ -15,13 +16,30 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
         let oversized: Vec<_> = cautions
             .iter()
             .filter_map(|&(_, caution)| match caution {
-                Caution::Oversized { resource, bound } => Some((resource, bound)),
+                Caution::Oversized {
+                    resource, bound, ..
+                } => Some((resource, bound)),
                 _ => None,
             })
             .collect();
 
+        let is_certain = |(_, caution): &(_, Caution)| {
+            matches!(
+                caution,
+                Caution::Oversized {
+                    is_certain: true,
+                    ..
+                }
+            )
+        };
+        let severity = if cautions.iter().any(is_certain) {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
+
         if !oversized.is_empty() {
-            report(rollout, &oversized, findings);
+            report(rollout, &oversized, severity, findings);
         }
     }
 }
@@ -30,6 +48,7 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
 fn report<'a>(
     rollout: &RolloutResult<'a>,
     oversized: &[(&str, Quantity)],
+    severity: Severity,
     findings: &mut Findings<'a>,
 ) {
     let Some(pod) = &rollout.pod else {
@@ -42,7 +61,11 @@ fn report<'a>(
             .iter()
             .map(|&(resource, _)| amount(pod.total(Side::Request, resource), resource)),
     );
-    let finding = findings.error(meta, format!("{meta} asks for {asked} in one pod"));
+    let finding = findings.add(
+        severity,
+        Some(meta),
+        format!("{meta} asks for {asked} in one pod"),
+    );
     for (resource, bound) in oversized {
         amounts::label_largest(
             finding,

@@ -79,9 +79,18 @@ pub fn find<'a>(
             cautions.push(Caution::NoPool(pool));
         }
 
-        for (resource, &bound) in &state.target.settings.oversized {
-            if pods.new.total(Side::Request, resource) > bound {
-                cautions.push(Caution::Oversized { resource, bound });
+        for (resource, bound) in &state.target.settings.oversized {
+            let [old, new] = [pods.old, pods.new].map(|pod| pod.total(Side::Request, resource));
+            if new > bound.amount {
+                let jumps = state.is_change()
+                    && own.previous.is_some()
+                    && old <= bound.amount
+                    && new >= old.times(2);
+                cautions.push(Caution::Oversized {
+                    resource,
+                    bound: bound.amount,
+                    is_certain: bound.is_stated || new >= bound.amount.times(2) || jumps,
+                });
             }
         }
     }
