@@ -263,6 +263,26 @@ pub const CONFIG_FILLERS: &[&str] = &[
 /// nodes can mount.
 pub const SHARED_VOLUME_DRIVERS: &[&str] = &["efs.", "nfs.", "smb.", "file.", "filestore."];
 
+/// Whether a provisioner, or a StorageClass that is known only by this name, is taken to make volumes
+/// that no node attaches: folders and disks of one node, and network file systems.
+pub fn makes_unattached_volumes(name: &str) -> bool {
+    parts_of(name).any(|word| {
+        matches!(
+            word,
+            "local"
+                | "hostpath"
+                | "topolvm"
+                | "nfs"
+                | "efs"
+                | "smb"
+                | "cephfs"
+                | "azurefile"
+                | "file"
+                | "filestore"
+        )
+    }) || name == "kubernetes.io/no-provisioner"
+}
+
 /// These label keys are all taken to name the app, so that a selector may have one where another
 /// was meant.
 pub const APP_NAME_LABELS: &[&str] = &["app", "name", "k8s-app", "app.kubernetes.io/name"];

@@ -121,6 +121,19 @@ pub(super) fn binds_to(claim: &Meta, volume: &Meta) -> bool {
         && selector.is_none_or(|selector| selector.matches(&volume.labels()))
 }
 
+/// Whether a claim would get a volume of this StorageClass.
+pub(super) fn is_of_class(claim: &Meta, class: &Meta) -> bool {
+    match claim.spec().get("storageClassName") {
+        Some(name) => name.text() == class.name,
+        None => {
+            class
+                .annotations()
+                .str("storageclass.kubernetes.io/is-default-class")
+                == "true"
+        }
+    }
+}
+
 /// Whether a node has to attach a PersistentVolume for itself alone.
 pub(super) fn needs_attaching(volume: &Meta) -> bool {
     let spec = volume.spec();

@@ -14,6 +14,7 @@ use super::review::Unevaluated;
 use super::{claim, node_groups, versions};
 use crate::config::TargetSettings;
 use crate::doubt::Doubt;
+use crate::guesses;
 use crate::ids::{Id, IdVec, id};
 use crate::limits;
 use crate::yaml::{DocumentId, Lookup, YamlNode};
@@ -274,12 +275,22 @@ impl<'a> ClusterObjects<'a> {
     }
 
     /// Whether a claim's volume is attached to one node at a time. That is assumed unless its
-    /// PersistentVolume shows otherwise.
+    /// PersistentVolume or its class shows otherwise.
     pub fn needs_attaching(&self, claim: &Meta) -> bool {
-        self.cluster_scoped
-            .of_kind("PersistentVolume")
+        let mut classes = self.cluster_scoped.of_kind("StorageClass");
+        let maker = match classes.find(|class| claim::is_of_class(claim, &class.meta)) {
+            Some(class) => class.meta.yaml.str("provisioner"),
+            None => claim.spec().str("storageClassName"),
+        };
+
+        let volumes = self.cluster_scoped.of_kind("PersistentVolume");
+        let mut own = volumes
             .filter(|volume| claim::binds_to(claim, &volume.meta))
-            .all(|volume| claim::needs_attaching(&volume.meta))
+            .peekable();
+        if own.peek().is_none() {
+            return !guesses::makes_unattached_volumes(maker);
+        }
+        own.all(|volume| claim::needs_attaching(&volume.meta))
     }
 }
 
