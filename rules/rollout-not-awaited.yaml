@@ -3,9 +3,9 @@ severity: warning
 what: >
   A pipeline applies and never waits.
 why: >
-  kubectl apply, helm upgrade and some Terraform and Flux settings succeed as soon as the API server accepts the
-  objects, so a stuck rollout goes unseen. Dry runs, applies of files with no workload, and jobs that go on to a
-  script or action that cannot be seen into are left alone.
+  kubectl apply, helm upgrade and some Terraform settings succeed as soon as the API server accepts the objects, so a
+  stuck rollout goes unseen. Dry runs, applies of files with no workload, jobs that make their own cluster, and jobs that
+  go on to a program or action that cannot be seen into are left alone. So is Flux, which no pipeline waits for.
 cure: >
   Add `kubectl rollout status`, `--wait`, or the wait setting that the finding names.
 beside: |

@@ -146,7 +146,6 @@ pub(super) struct NamespaceContext<'a> {
     /// One for each linted workload.
     pub rollouts: Vec<RolloutView<'a>>,
     pub watches: &'a [Watch<'a>],
-    pub repository: Repository<'a>,
 }
 
 impl<'a> NamespaceContext<'a> {
@@ -161,7 +160,6 @@ impl<'a> NamespaceContext<'a> {
                 .filter_map(RolloutView::new)
                 .collect(),
             watches: context.watches,
-            repository: context.repository,
         }
     }
 

@@ -1,15 +1,11 @@
 use std::path::Path;
-use std::sync::Arc;
 
-use crate::applier::ApplierName;
 use crate::ci::{Action, DeployStep, Payload, WorkloadName};
 use crate::config::Severity;
-use crate::finding::{Finding, Findings};
-use crate::model::{Meta, Object, WorkloadKind};
+use crate::finding::Findings;
+use crate::model::{Object, WorkloadKind};
 use crate::render::terraform::ApplyWait;
 use crate::rules::context::{NamespaceContext, Repository};
-use crate::targets::ManifestFile;
-use crate::yaml::{Lookup, YamlNode};
 use crate::{guesses, paths};
 
 const CONSEQUENCE: &str =
@@ -153,83 +149,18 @@ fn status_command(workload: &str, step: &DeployStep) -> String {
     }
 }
 
-/// Terraform resources and Flux objects say in themselves whether they wait.
+/// A Terraform resource says in itself whether it waits.
 pub(super) fn check_objects<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<'a>) {
     for Object { meta, .. } in context.judged_objects() {
         if let Some(ApplyWait::DoesNotWait { at, cure }) = ApplyWait::of(meta) {
-            report_object("Terraform", meta, at, findings).help(cure);
-        } else if meta.group.ends_with(".toolkit.fluxcd.io") {
-            check_flux(meta, &context.repository, findings);
+            findings
+                .warning(
+                    meta,
+                    format!("Terraform applies {meta} and never waits for the rollout"),
+                )
+                .at(at, "nothing waits here")
+                .note(CONSEQUENCE)
+                .help(cure);
         }
     }
-}
-
-fn check_flux<'a>(meta: &'a Meta<'a>, repository: &Repository, findings: &mut Findings<'a>) {
-    let spec = meta.spec();
-
-    if meta.kind == "HelmRelease"
-        && let Some(at) = spec.get("upgrade").if_true("disableWait")
-    {
-        report_object("Flux", meta, at, findings).help("remove `disableWait: true`");
-    }
-
-    let waits = spec.is_true("wait") || spec.get("healthChecks").has_items();
-    if meta.kind == "Kustomization"
-        && meta.name != guesses::FLUX_BOOTSTRAP_NAME
-        && !waits
-        && may_deploy_rollouts(meta, repository)
-    {
-        report_object(
-            "Flux",
-            meta,
-            spec.get("wait").unwrap_or(meta.at()),
-            findings,
-        )
-        .help("set `wait: true` in its spec");
-    }
-}
-
-fn may_deploy_rollouts(kustomization: &Meta, repository: &Repository) -> bool {
-    // Its namespace may only have been inferred, and then its applier's name has none.
-    let names = [kustomization.namespace, ""]
-        .map(|namespace| ApplierName::object(kustomization.kind, namespace, kustomization.name));
-    let is_its_own = |file: &&Arc<ManifestFile>| {
-        let applier = file.applier.as_ref();
-        applier.is_some_and(|applier| names.contains(&applier.name))
-    };
-    let mut applied = repository
-        .targets
-        .iter()
-        .flat_map(|target| &target.files)
-        .filter(is_its_own)
-        .peekable();
-    if applied.peek().is_some() {
-        return applied.any(|file| file.has_rollouts());
-    }
-
-    // The path starts at the top of the repository, which is some folder above this file.
-    let path = kustomization.spec().str("path").trim_start_matches('/');
-    let file = paths::absolute(&kustomization.yaml.source().path);
-    let folder = file
-        .ancestors()
-        .skip(1)
-        .map(|top| top.join(path))
-        .find(|folder| repository.files.is_folder(folder));
-
-    folder.is_none_or(|folder| repository.may_have_rollouts_at(&folder))
-}
-
-fn report_object<'f, 'a>(
-    tool: &str,
-    meta: &'a Meta<'a>,
-    at: YamlNode<'a>,
-    findings: &'f mut Findings<'a>,
-) -> &'f mut Finding<'a> {
-    findings
-        .warning(
-            meta,
-            format!("{tool} applies {meta} and never waits for the rollout"),
-        )
-        .at(at, "nothing waits here")
-        .note(CONSEQUENCE)
 }
