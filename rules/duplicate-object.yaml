@@ -1,9 +1,10 @@
 id: duplicate-object
 severity: warning
 what: >
-  One target defines the same object twice.
+  One apply sends two differing copies of an object.
 why: >
-  Whichever is applied last replaces the other, so an edit to the first does nothing. It is counted once.
+  Whichever is applied last replaces the other, so an edit to the first does nothing. It is counted once. Equal copies
+  are left alone, and so are those in files that nothing is known to apply together, such as examples.
 cure: >
   Remove or rename one. If they are for different clusters, name the targets in rolllint.yaml.
 bad: |

@@ -181,7 +181,7 @@ fn helm_values_with_no_chart_are_refused() {
 fn a_duplicate_counts_once() {
     let report = Project::of(&[
         &quota("2Gi"),
-        &deployment("web", 1, "1Gi"),
+        &deployment("web", 1, "900Mi"),
         &deployment("web", 1, "1Gi"),
     ])
     .check("");

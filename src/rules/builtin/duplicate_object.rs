@@ -1,12 +1,15 @@
+use crate::ci::{DeployStep, Pipeline};
 use crate::finding::Findings;
-use crate::model::{Duplicate, same_value};
+use crate::model::{Duplicate, Meta, same_value};
+use crate::paths::{self, PathSet};
 use crate::rules::context::TargetContext;
 
 /// Whichever is applied last replaces the other, so an edit to the first does nothing.
 pub(super) fn check<'a>(context: &TargetContext<'a>, findings: &mut Findings<'a>) {
     for Duplicate { earlier, later } in context.duplicates {
-        // Each file of an app often repeats its Namespace, so that it can be applied alone.
-        if later.kind == "Namespace" && same_value("", Some(earlier.yaml), Some(later.yaml)) {
+        if same_value("", Some(earlier.yaml), Some(later.yaml))
+            || !are_applied_together(earlier, later, context)
+        {
             continue;
         }
 
@@ -20,4 +23,35 @@ pub(super) fn check<'a>(context: &TargetContext<'a>, findings: &mut Findings<'a>
                  rolllint.yaml",
             );
     }
+}
+
+/// Copies in different files are mostly examples, or two ways to install one thing. They count only
+/// if one apply is known to send both, or if their folder is all that the target has.
+fn are_applied_together(one: &Meta, other: &Meta, context: &TargetContext) -> bool {
+    if one.applier.is_some() || other.applier.is_some() {
+        return one.applier.map(|applier| &applier.name)
+            == other.applier.map(|applier| &applier.name);
+    }
+
+    let [first, second] = [one, other].map(|meta| &meta.yaml.source().path);
+    let mut steps = context
+        .repository
+        .pipelines
+        .iter()
+        .flat_map(Pipeline::deploys);
+    let applies_both = |step: &DeployStep| {
+        let applied = PathSet::from_iter(step.action.paths());
+        [first, second]
+            .iter()
+            .all(|file| applied.contains(file) || applied.contains(&paths::folder_of(file)))
+    };
+    let mut linted = context
+        .target
+        .desired
+        .objects()
+        .filter(|object| object.meta.is_linted);
+
+    first == second
+        || steps.any(applies_both)
+        || linted.all(|object| object.meta.yaml.source().path.parent() == first.parent())
 }
