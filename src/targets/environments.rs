@@ -14,9 +14,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::siblings::{self, Clash, FileId, Labelling};
 use super::unit::PlainFile;
 use crate::deploy::Deployer;
-use crate::guesses::{ENVIRONMENT_NAMES, SHARED_FOLDER_NAMES};
+use crate::guesses::{self, ENVIRONMENT_NAMES, SHARED_FOLDER_NAMES};
 use crate::ids::{Id, IdVec};
 use crate::model::{Header, live};
+use crate::paths::{self, PathSet};
 
 pub(super) struct Environment {
     pub labels: Vec<String>,
@@ -75,6 +76,69 @@ pub(super) fn split(files: Vec<PlainFile>, namespace: Option<&str>) -> Vec<Envir
         })
         .map(|labels| Environment::with_labels(labels, &files, &labellings))
         .collect()
+}
+
+/// Examples often define the same objects, and each would get all the rest of the tree as an
+/// environment does. With no room to share, that only plays the rest again and again. So an
+/// alternative that is not named like an environment and has its own workloads keeps only the
+/// supporting files beside and above it, and the shared files make one more set.
+pub(super) fn without_repeats(mut environments: Vec<Environment>) -> Vec<Environment> {
+    let all = environments
+        .iter()
+        .flat_map(|environment| &environment.files);
+    let has_room = all
+        .flat_map(|file| file.headers())
+        .any(|header| matches!(header.kind, "ResourceQuota" | "Node"));
+    if environments.len() < 2 || has_room {
+        return environments;
+    }
+
+    let mut taken_out = Vec::new();
+    let mut still_played = FxHashSet::default();
+    for environment in &mut environments {
+        let words = environment
+            .labels
+            .iter()
+            .flat_map(|label| guesses::parts_of(label));
+        let is_named_like_one = words.into_iter().any(guesses::is_environment_word);
+        let places = PathSet::from_iter(&environment.places);
+        let is_own = |file: &PlainFile| places.holds(&file.source.path);
+
+        let has_own_workloads = environment
+            .files
+            .iter()
+            .any(|file| is_own(file) && file.runs_pods());
+        let bears_on_workloads = environment
+            .files
+            .iter()
+            .any(|file| is_own(file) && file.governs_workloads());
+        if !is_named_like_one && (has_own_workloads || !bears_on_workloads) {
+            let supports = |file: &PlainFile| {
+                !file.runs_pods() && places.has_any_within(&paths::folder_of(&file.source.path))
+            };
+            taken_out.extend(
+                environment
+                    .files
+                    .iter()
+                    .filter(|file| !is_own(file))
+                    .cloned(),
+            );
+            environment
+                .files
+                .retain(|file| is_own(file) || supports(file));
+        }
+        still_played.extend(environment.files.iter().map(|file| file.id));
+    }
+
+    if taken_out
+        .iter()
+        .any(|file| !still_played.contains(&file.id))
+    {
+        let mut seen = FxHashSet::default();
+        taken_out.retain(|file| seen.insert(file.id));
+        environments.push(Environment::of_all(taken_out));
+    }
+    environments
 }
 
 /// Gives `None` if nothing suggests that there is more than one environment.

@@ -1,6 +1,5 @@
 //! The documents of one file or rendering that hold Kubernetes objects.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -14,7 +13,7 @@ use crate::gap::{Gap, GapCause, GapKind, TemplateForm};
 use crate::ids::serial_id;
 use crate::model::{Header, Manifest};
 use crate::problem::{Omissions, Problem, SkipReason};
-use crate::render::{Provenance, Rendering, openshift};
+use crate::render::{Provenance, Rendering};
 use crate::yaml::{self, Document, Excerpt, Source};
 use crate::{guesses, snapshot};
 
@@ -225,6 +224,22 @@ impl ManifestFile {
 
     pub fn has_rollouts(&self) -> bool {
         self.headers().any(|header| header.rolls())
+    }
+
+    /// Whether it may change how the workloads of other files fare.
+    pub(super) fn governs_workloads(&self) -> bool {
+        self.headers().any(|header| {
+            header.kind.ends_with("Policy")
+                || matches!(
+                    header.kind,
+                    "PodDisruptionBudget"
+                        | "HorizontalPodAutoscaler"
+                        | "LimitRange"
+                        | "Namespace"
+                        | "ConfigMap"
+                        | "Secret"
+                )
+        })
     }
 
     pub(super) fn runs_pods(&self) -> bool {

@@ -39,7 +39,12 @@ pub(super) fn plans(search: &PathSearch, request: &LoadRequest) -> Vec<TargetPla
     } else {
         let environments = environments::split(files, search.settings.namespace.as_deref());
         shared_policies::offer(&environments, &search.roots, &mut rendered);
-        environments
+
+        if search.settings.cluster.is_empty() && search.settings.pools.is_empty() {
+            environments::without_repeats(environments)
+        } else {
+            environments
+        }
     };
 
     environments
