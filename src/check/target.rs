@@ -86,6 +86,14 @@ impl<'c> TargetCheck<'c> {
 
         let usage = match self.options.question {
             Question::Rollouts => self.play_rollouts(&target, &prepared, &mut result),
+            // Beside clusters that run pods, a stray file is no cluster that lacks nodes.
+            Question::Upgrade(_)
+                if !self.loaded.runs_pods()
+                    && !target.desired.has_nodes()
+                    && self.repository.targets.iter().any(LoadedTarget::runs_pods) =>
+            {
+                SuppressionUsage::default()
+            }
             Question::Upgrade(plan) => {
                 let replacements = sim::add_replacements(&mut target.desired, plan);
                 self.play_upgrade(&target, plan, &replacements, &mut result)
