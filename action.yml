@@ -18,6 +18,9 @@ inputs:
   from-ref:
     description: The git revision that is running now
     default: ""
+  only-new:
+    description: If true, only what the running revision lacks is reported. It needs from-ref
+    default: "false"
 
 runs:
   using: composite
@@ -38,8 +41,9 @@ runs:
         FAIL_ON: ${{ inputs.fail-on }}
         OUTPUT: ${{ inputs.output }}
         FROM_REF: ${{ inputs.from-ref }}
+        ONLY_NEW: ${{ inputs.only-new == 'true' && '--only-new' || '' }}
       run: |
-        arguments=("--format=$FORMAT" ${FAIL_ON:+"--fail-on=$FAIL_ON"} ${OUTPUT:+"--output=$OUTPUT"} ${FROM_REF:+"--from-ref=$FROM_REF"} --)
+        arguments=("--format=$FORMAT" ${ONLY_NEW:+"$ONLY_NEW"} ${FAIL_ON:+"--fail-on=$FAIL_ON"} ${OUTPUT:+"--output=$OUTPUT"} ${FROM_REF:+"--from-ref=$FROM_REF"} --)
         while IFS= read -r path; do
           [ -z "$path" ] || arguments+=("$path")
         done <<<"$PATHS"

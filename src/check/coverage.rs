@@ -26,6 +26,16 @@ pub struct Coverage {
     pub in_baseline: usize,
     /// The findings whose remedies were not worked out, because of the limit on that work.
     pub unproved: usize,
+    pub inherited: Inherited,
+}
+
+/// How much `--only-new` left out, because the running revision has it too.
+#[derive(Debug, Clone, Copy, Default, serde::Serialize)]
+pub struct Inherited {
+    pub findings: usize,
+    pub gaps: usize,
+    #[serde(rename = "errors")]
+    pub problems: usize,
 }
 
 /// Where an object is defined. Several targets may share one file, and its objects count once.

@@ -3,9 +3,11 @@
 use rayon::prelude::*;
 
 use super::changed;
+use super::only_new;
 use super::options::{CheckOptions, Question};
 use super::reported::Reported;
 use super::result::CheckResult;
+use super::rollouts::Detail;
 use super::sieve::Sieve;
 use super::suppress::{SuppressionUsage, Suppressions};
 use super::target::TargetCheck;
@@ -84,6 +86,19 @@ pub fn run(input: &LoadedInput, options: CheckOptions) -> CheckResult {
     }
 
     result.tidy();
+    if let Some(earlier) = &input.earlier {
+        let options = CheckOptions {
+            detail: Detail::Verdicts,
+            changed: None,
+            ..options
+        };
+        only_new::leave_out_old(
+            &mut result,
+            &run(&earlier.input, options),
+            earlier,
+            &input.targets,
+        );
+    }
     result
 }
 

@@ -152,6 +152,9 @@ pub struct CheckArguments {
     /// Also fail if something that makes, sizes or refuses pods was not played
     #[arg(long)]
     pub fail_on_gaps: bool,
+    /// Report only the findings, gaps and input errors that the running revision lacks
+    #[arg(long, conflicts_with = "update_baseline")]
+    pub only_new: bool,
     /// Warn where a peak leaves less than this of a quota or a node pool free, such as 20%
     #[arg(long, value_name = "PERCENT")]
     pub headroom: Option<Headroom>,

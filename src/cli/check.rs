@@ -143,6 +143,15 @@ fn open_workspace(
     }
     let mut workspace = arguments.open(&given, unconfigured, inputs, files)?;
 
+    if command.only_new && !workspace.has_running_revision() {
+        return Err(Fatal::Usage(
+            "--only-new needs the running revision; give it with --from-ref REF or --from PATH"
+                .into(),
+        ));
+    }
+    workspace.reports_only_new =
+        (command.only_new || workspace.config.only_new) && !command.update_baseline;
+
     select_rules(command, &mut workspace.lint.rules)?;
     if !command.remedies.is_empty() {
         workspace.lint.remedies.clone_from(&command.remedies);

@@ -54,6 +54,7 @@ pub(super) fn render(report: &Report) -> String {
             "nodes": coverage.nodes(),
             "suppressed": coverage.suppressed,
             "inBaseline": coverage.in_baseline,
+            "inRunningRevision": coverage.inherited,
             "text": summary::lines(report),
         }),
     })

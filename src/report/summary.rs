@@ -4,7 +4,7 @@ use super::content::Report;
 use super::gaps::{self, Listing};
 use super::omissions;
 use super::text::{self, plain};
-use crate::check::{CheckResult, Coverage, UpgradeReport};
+use crate::check::{CheckResult, Coverage, Inherited, UpgradeReport};
 use crate::config::Severity;
 use crate::finding::Safety;
 use crate::phrase::{count, list, time_range};
@@ -42,6 +42,7 @@ pub(super) fn lines(report: &Report) -> Vec<String> {
             .map(|remark| plain(&omissions::remark(remark)).into_owned()),
     );
     lines.extend(skipped(report));
+    lines.extend(inherited(result.coverage.inherited));
     lines.extend(fixable(result));
 
     let mut last = found(result);
@@ -220,6 +221,21 @@ fn skipped(report: &Report) -> Vec<String> {
         )
     });
     each.chain([format!("Skipped {files} in all.")]).collect()
+}
+
+fn inherited(inherited: Inherited) -> Option<String> {
+    let counts = [
+        (inherited.findings, "finding"),
+        (inherited.gaps, "gap"),
+        (inherited.problems, "input error"),
+    ];
+    let counts = counts.into_iter().filter(|&(number, _)| number > 0);
+    let counted = list(counts.map(|(number, noun)| count(number, noun)));
+
+    Some(format!(
+        "Left out {counted} that the running revision has too."
+    ))
+    .filter(|_| !counted.is_empty())
 }
 
 fn fixable(result: &CheckResult) -> Option<String> {

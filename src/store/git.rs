@@ -201,6 +201,11 @@ impl Git<'_> {
         })
     }
 
+    /// The last commit that HEAD has in common with another.
+    pub fn merge_base(&self, reference: &str) -> Result<String, GitError> {
+        self.text(&["merge-base", &self.resolve(reference)?, "HEAD"])
+    }
+
     fn text(&self, arguments: &[&str]) -> Result<String, GitError> {
         Ok(String::from_utf8_lossy(&self.run(arguments, Vec::new())?)
             .trim()

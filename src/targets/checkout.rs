@@ -41,6 +41,10 @@ impl Checkout {
         self.scratch.path()
     }
 
+    pub fn into_scratch(self) -> Scratch {
+        self.scratch
+    }
+
     /// How to name a path of the repository in a report.
     pub fn shown_path(&self, inside: &Path) -> PathBuf {
         let path = self.repository.join(inside);

@@ -27,7 +27,23 @@ pub fn load(request: &LoadRequest) -> LoadedInput {
             .extend(request.render.store.remarks(request.files));
     }
 
+    add_clusters(&mut input, request);
+    let earlier = request
+        .running
+        .and_then(|revision| running::attach(revision, &mut input, request));
+    complete(&mut input, request);
+
+    if let Some(mut earlier) = earlier.filter(|_| request.keeps_earlier) {
+        add_clusters(&mut earlier.input, request);
+        complete(&mut earlier.input, request);
+        input.earlier = Some(Box::new(earlier));
+    }
+    input
+}
+
+fn add_clusters(input: &mut LoadedInput, request: &LoadRequest) {
     let mut clusters: BTreeMap<Vec<PathBuf>, Vec<Arc<ManifestFile>>> = BTreeMap::new();
+
     for target in input.targets.iter_mut().chain(&mut input.bystanders) {
         let paths = target.settings.cluster.clone();
         let cluster = clusters
@@ -35,11 +51,10 @@ pub fn load(request: &LoadRequest) -> LoadedInput {
             .or_insert_with(|| load_cluster(&target.settings, request, &mut input.omissions));
         target.cluster.extend_from_slice(cluster);
     }
+}
 
-    if let Some(revision) = request.running {
-        running::attach(revision, &mut input, request);
-    }
-
+/// Adds what operators and policies would make, and the sums of targets.
+fn complete(input: &mut LoadedInput, request: &LoadRequest) {
     for target in &mut input.targets {
         let rows = &request.config.operators;
         target.operated = operators::add_pods(
@@ -55,9 +70,8 @@ pub fn load(request: &LoadRequest) -> LoadedInput {
         }
     }
 
-    input.sums = sums::guess(&input);
+    input.sums = sums::guess(input);
     input.omissions.tidy();
-    input
 }
 
 /// The cluster paths are searched and rendered like any others, but without the project's settings.

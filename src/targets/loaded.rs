@@ -10,7 +10,9 @@ use super::plan::TargetExtent;
 use super::unit::{Reason, Unit};
 use crate::ci::Pipeline;
 use crate::config::TargetSettings;
+use crate::files::Scratch;
 use crate::model::Manifest;
+use crate::paths;
 use crate::problem::Omissions;
 use crate::yaml::YamlNode;
 
@@ -27,6 +29,8 @@ pub struct LoadedTarget {
     pub cluster: Vec<Arc<ManifestFile>>,
     /// The revision that is running now, if it is known.
     pub running: Option<Vec<Arc<ManifestFile>>>,
+    /// The name of the target that the running revision is from.
+    pub earlier_name: Option<String>,
     /// The running workloads that another target defined then.
     pub(super) moved_in: Vec<MovedDocument>,
     /// The kind and name of each custom resource whose pods are accounted for.
@@ -55,6 +59,7 @@ impl LoadedTarget {
             files: Vec::new(),
             cluster: Vec::new(),
             running: None,
+            earlier_name: None,
             moved_in: Vec::new(),
             operated: Vec::new(),
             upstream: Vec::new(),
@@ -126,6 +131,28 @@ pub struct LoadedInput {
     pub(super) keys: Vec<TargetKey>,
     pub(super) graph: Graph,
     pub omissions: Omissions,
+    /// It is kept only if the request asks for that.
+    pub earlier: Option<Box<EarlierRevision>>,
+}
+
+/// The running revision, loaded as if it were the one to check.
+pub struct EarlierRevision {
+    pub input: LoadedInput,
+    /// Its files are in this folder, as today's are in `folder_today`.
+    pub folder: PathBuf,
+    pub folder_today: PathBuf,
+    /// A commit's files are deleted along with this.
+    pub(super) _checkout: Option<Scratch>,
+}
+
+impl EarlierRevision {
+    /// Where one of its files is today.
+    pub fn path_today(&self, path: &Path) -> PathBuf {
+        match paths::relative_to(path, &self.folder) {
+            Some(inside) => paths::absolute(&self.folder_today.join(inside)),
+            None => paths::absolute(path),
+        }
+    }
 }
 
 impl LoadedInput {

@@ -35,7 +35,7 @@ mod unit;
 mod watches;
 
 pub use load::load;
-pub use loaded::{LoadedInput, LoadedTarget};
+pub use loaded::{EarlierRevision, LoadedInput, LoadedTarget};
 pub use locate::{Location, Locator, PlacedEdit};
 pub use manifest_file::{ManifestFile, manifests};
 pub use outline::{LeftOut, Outline, UnitKind, UnitOutline, Why, WhyLeftOut};

@@ -67,6 +67,7 @@ pub(super) fn pair(input: &mut LoadedInput, earlier: &LoadedInput) {
                 "paired with its running revision"
             );
             target.running = Some(twin.files.clone());
+            target.earlier_name = Some(twin.name.clone());
             continue;
         }
 

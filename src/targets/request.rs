@@ -25,6 +25,8 @@ pub struct LoadRequest<'r> {
     pub config_folder: &'r Path,
     pub flags: &'r TargetOptions,
     pub running: Option<&'r RunningRevision>,
+    /// Whether all of the running revision is kept, to be checked as well.
+    pub keeps_earlier: bool,
     pub render: RenderContext<'r>,
     pub files: &'r Files,
     /// If these are given, the targets that none of them belongs to are left out.
@@ -68,7 +70,12 @@ impl<'r> LoadRequest<'r> {
     pub(super) fn excludes_target(&self, name: &TargetName) -> bool {
         let names = [Some(name.to_string()), name.variant.clone()];
         let mut patterns = self.config.exclude_targets.iter();
-        patterns.any(|pattern| names.iter().flatten().any(|name| pattern.matches(name)))
+        patterns.any(|pattern| {
+            names
+                .iter()
+                .flatten()
+                .any(|name| pattern.matches_name(name))
+        })
     }
 
     /// Gives `None` if the globs have no say, because there are none or the path is outside their

@@ -68,6 +68,7 @@ pub(super) fn load(request: &LoadRequest) -> LoadedInput {
         keys: selection.keys,
         omissions: selection.omissions,
         graph,
+        earlier: None,
     };
     for (plan, role) in selection.chosen {
         let Some((target, omissions)) = assemble(plan, request) else {

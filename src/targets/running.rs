@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::checkout::Checkout;
-use super::loaded::LoadedInput;
+use super::loaded::{EarlierRevision, LoadedInput};
 use super::request::{LoadRequest, RunningRevision};
 use super::{pairing, revision};
 use crate::files::Files;
@@ -13,42 +13,62 @@ use crate::problem::{Problem, ProblemKind};
 use crate::render::RenderContext;
 use crate::store::{Git, Worktree};
 
-pub(super) fn attach(running: &RunningRevision, input: &mut LoadedInput, request: &LoadRequest) {
+/// Gives each target its earlier self, and gives back the revision that those are from.
+pub(super) fn attach(
+    running: &RunningRevision,
+    input: &mut LoadedInput,
+    request: &LoadRequest,
+) -> Option<EarlierRevision> {
     // A commit that touches no target has no use for an earlier revision.
-    if input.targets.is_empty() && request.changed.is_some() {
-        return;
+    if input.targets.is_empty() && request.changed.is_some() && !request.keeps_earlier {
+        return None;
     }
 
     match running {
         RunningRevision::Path(path) => {
             let earlier = load_path(path, input, request);
             pairing::pair(input, &earlier);
-            input.omissions.problems.extend(earlier.omissions.problems);
+            let problems = &earlier.omissions.problems;
+            input.omissions.problems.extend(problems.iter().cloned());
+            Some(EarlierRevision {
+                input: earlier,
+                folder: path.clone(),
+                folder_today: request.paths.first()?.clone(),
+                _checkout: None,
+            })
         }
+        RunningRevision::GitRef(reference) if is_null_commit(reference) => None,
         RunningRevision::GitRef(reference) => {
             let attached = attach_git_ref(reference, input, request);
-            input.omissions.unless_failed(attached);
+            input.omissions.unless_failed(attached)
         }
-        RunningRevision::Head if has_a_commit(request) => {
-            attach(&RunningRevision::GitRef("HEAD".into()), input, request)
-        }
-        RunningRevision::Head => {}
+        RunningRevision::Head => attach(
+            &RunningRevision::GitRef(start_of_the_change(request)?),
+            input,
+            request,
+        ),
     }
 }
 
-fn has_a_commit(request: &LoadRequest) -> bool {
-    let repository = request
-        .paths
-        .first()
-        .and_then(|path| request.files.repository_of(path));
-    repository.is_some_and(|repository| {
-        Git {
-            repository: &repository,
-            time_limit: request.render.time_limit,
-        }
-        .resolve("HEAD")
-        .is_ok()
-    })
+/// GitHub and GitLab give this as the commit before a branch's first push.
+fn is_null_commit(reference: &str) -> bool {
+    matches!(reference.len(), 40 | 64) && reference.bytes().all(|digit| digit == b'0')
+}
+
+/// It is HEAD, unless the change has been committed already. pre-commit then says where it starts, as
+/// under `pre-commit run --from-ref` and before a push.
+fn start_of_the_change(request: &LoadRequest) -> Option<String> {
+    let repository = request.files.repository_of(request.paths.first()?)?;
+    let git = Git {
+        repository: &repository,
+        time_limit: request.render.time_limit,
+    };
+
+    git.resolve("HEAD").ok()?;
+    match std::env::var("PRE_COMMIT_FROM_REF") {
+        Ok(start) if !start.is_empty() => Some(git.merge_base(&start).unwrap_or(start)),
+        _ => Some("HEAD".into()),
+    }
 }
 
 fn load_path(path: &Path, today: &LoadedInput, request: &LoadRequest) -> LoadedInput {
@@ -86,7 +106,7 @@ fn attach_git_ref(
     reference: &str,
     input: &mut LoadedInput,
     request: &LoadRequest,
-) -> Result<(), Problem> {
+) -> Result<EarlierRevision, Problem> {
     let checkout = Checkout::new(reference, request, &input.targets)?;
     let mirror = Mirror {
         now: &checkout.repository,
@@ -164,7 +184,13 @@ fn attach_git_ref(
         );
         input.omissions.gaps.push(gap);
     }
-    Ok(())
+
+    Ok(EarlierRevision {
+        input: earlier,
+        folder: checkout.folder().to_owned(),
+        folder_today: checkout.repository.clone(),
+        _checkout: Some(checkout.into_scratch()),
+    })
 }
 
 /// A commit is not told of a file that was broken before it, unless a target that it touches has that

@@ -21,6 +21,8 @@ use crate::{check, limits, secrets, targets};
 pub struct Workspace {
     pub config: ConfigFile,
     pub lint: LintSettings,
+    /// Whether a check leaves out what the running revision has too.
+    pub reports_only_new: bool,
     flags: TargetOptions,
     running: Option<RunningRevision>,
     pub time_limit: Duration,
@@ -110,6 +112,7 @@ impl Workspace {
             cache: RenderCache::new(!inputs.skips_cache),
             store: Store::new(config.charts.to_vec()),
             worktree: Worktree::around(&lint.paths, files),
+            reports_only_new: false,
             flags: inputs.flags,
             config,
             lint,
@@ -145,6 +148,10 @@ impl Workspace {
         targets::load(&self.request(pass.files, pass.changed))
     }
 
+    pub fn has_running_revision(&self) -> bool {
+        self.running.is_some()
+    }
+
     pub fn outline(&self, files: &Files) -> Outline {
         Outline::of(&self.request(files, None))
     }
@@ -171,12 +178,14 @@ impl Workspace {
 
     pub fn check(&self, pass: Pass) -> CheckResult {
         let project = self.project(pass);
-        let input = targets::load(&project.request);
+        let mut input = targets::load(&project.request);
 
         let mut result = check::run(&input, project.options);
         fix::audit(&mut result, &input, project);
 
         if pass.cleanup == Cleanup::LeaveToExit {
+            // The earlier revision has files to delete.
+            drop(input.earlier.take());
             std::mem::forget(input);
         }
         result
@@ -208,6 +217,7 @@ impl Workspace {
             config_folder: &self.lint.config_folder,
             flags: &self.flags,
             running: self.running.as_ref(),
+            keeps_earlier: self.reports_only_new,
             files,
             render: self.render_context(files),
             changed,

@@ -32,9 +32,7 @@ pub(super) fn gaps(found: &[(PathBuf, ManifestMaker)], files: &Files) -> Vec<Gap
     let mut gaps: BTreeMap<(PathBuf, ManifestMaker), Gap> = BTreeMap::new();
 
     for (path, maker) in found {
-        let is_library = path
-            .iter()
-            .any(|part| LIBRARY_FOLDERS.iter().any(|name| part == *name));
+        let is_library = path.iter().any(|part| part == "cue.mod");
         let Some(maker) = maker_of_pods(path, *maker, files).filter(|_| !is_library) else {
             continue;
         };

@@ -56,6 +56,7 @@ fn targets(layout: &[(&str, &str)]) -> Vec<String> {
         files: &files,
         changed: None,
         passed_over: &[],
+        keeps_earlier: false,
         render: RenderContext {
             files: &files,
             time_limit: limits::TOOL_TIME,
