@@ -66,8 +66,8 @@ impl<'r, 'a> Reporter<'r, 'a> {
             reported.marks[..=position].rotate_right(1);
         }
 
-        if let Some(doubt) = self.doubt_on(finding) {
-            reported.severity = Severity::Warning;
+        if let Some((severity, doubt)) = self.lowered(finding) {
+            reported.severity = severity;
             reported.notes.push(explain::doubt::note(doubt));
         }
         if let Some(touched) = &self.touched {
@@ -81,6 +81,24 @@ impl<'r, 'a> Reporter<'r, 'a> {
             Some(locator),
             result,
         )
+    }
+
+    /// An error in doubt is a warning. Two doubts leave nothing to act on, and so make a note: an
+    /// object that only lacks the values which were not given, and a warning about one that is not
+    /// deployed.
+    fn lowered(&self, finding: &Finding<'a>) -> Option<(Severity, &'a Doubt)> {
+        let is_about_room = matches!(
+            finding.remedy_hint,
+            Some(RemedyHint::Room(_) | RemedyHint::Hang)
+        );
+
+        match (finding.severity, self.target.doubt_on(finding.object, [])) {
+            (Severity::Error, Some(doubt @ Doubt::StandInValues(_))) if !is_about_room => {
+                Some((Severity::Note, doubt))
+            }
+            (Severity::Warning, Some(doubt @ Doubt::NotDeployed)) => Some((Severity::Note, doubt)),
+            _ => Some((Severity::Warning, self.doubt_on(finding)?)),
+        }
     }
 
     /// An error rests on its object and on all that it points at. One about a stall or a hang has
