@@ -83,6 +83,9 @@ fn is_patch(header: &Header) -> bool {
     }
 
     match header.workload_kind() {
+        None if header.group() == "helm.toolkit.fluxcd.io" => {
+            !spec.get("chart").get("spec").has("sourceRef") && !spec.has("chartRef")
+        }
         None => header.yaml.has("$patch"),
         Some(WorkloadKind::CronJob) => !spec.has("schedule"),
         Some(kind) => {
