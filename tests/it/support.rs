@@ -146,11 +146,21 @@ pub fn assert_has(whole: &str, part: &str) {
     assert!(whole.contains(part), "`{part}` is not in:\n{whole}");
 }
 
-pub struct Project(tempfile::TempDir);
+/// Its folder is inside the temporary one, so that a test can also write beside it.
+pub struct Project {
+    folder: PathBuf,
+    _scratch: tempfile::TempDir,
+}
 
 impl Project {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = scratch.path().join("project");
+        fs::create_dir(&folder).unwrap();
+        Self {
+            folder,
+            _scratch: scratch,
+        }
     }
 
     /// With the objects in `app.yaml`.
@@ -177,7 +187,7 @@ impl Project {
     }
 
     pub fn path(&self) -> &Path {
-        self.0.path()
+        &self.folder
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
