@@ -26,6 +26,14 @@ pub(super) fn check_pipelines<'a>(repository: &Repository<'a>, findings: &mut Fi
             if may_wait || reported.contains(&step.span) {
                 continue;
             }
+            // One wait after the last of several kubectl commands is the cure for all of them.
+            let is_kubectl_deploy = |step: &DeployStep| {
+                matches!(step.action, Action::Apply { .. })
+                    && Deploy::of(step, repository).is_some()
+            };
+            if is_kubectl_deploy(step) && later.iter().any(|step| is_kubectl_deploy(step)) {
+                continue;
+            }
             let Some(Deploy { command, cure }) = Deploy::of(step, repository) else {
                 continue;
             };
