@@ -214,6 +214,15 @@ impl Renderer for Chart {
             Err(problem) if problem.kind == ProblemKind::LacksValue && self.may_lack_values => self
                 .with_stand_ins(&problem, &chart, context)
                 .ok_or(problem),
+            Ok(rendering)
+                if self.may_lack_values
+                    && stand_ins::has_unset_image(&rendering.manifests.text) =>
+            {
+                Ok(Rendering {
+                    doubt: Some(Doubt::StandInValues(vec!["an image left unset".into()])),
+                    ..rendering
+                })
+            }
             result => result,
         };
         match result {

@@ -20,6 +20,19 @@ static VALUE_NAME: LazyLock<Option<Regex>> =
 static PLACE: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"[\w.-]+/((?:charts|templates)/[^\s:]+):(\d+):\d+").ok());
 
+/// It matches an image that lacks its name or its tag, or in which Go printed a missing value.
+static UNSET_IMAGE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let image = r#"(?:[:/@][^\s"']*|[^\s"']+[:/@]|[^\s"']+/:[^\s"']*|.*(?:<no value>|<nil>|%!).*)"#;
+    Regex::new(&format!(r#"(?m)^[ -]+image: +["']?{image}["']? *$"#)).ok()
+});
+
+/// Whether a rendering shows that its chart leaves an image for whoever installs it to set.
+pub(super) fn has_unset_image(manifests: &str) -> bool {
+    UNSET_IMAGE
+        .as_ref()
+        .is_some_and(|pattern| pattern.is_match(manifests))
+}
+
 /// The first values with which chart-testing installs a chart.
 pub(super) fn test_values(chart: &Path, files: &Files) -> Option<PathBuf> {
     let all = files.children(&chart.join("ci")).into_iter();
@@ -61,5 +74,28 @@ pub(super) fn placeholder_for(name: &str) -> SetValue {
         SetValue::one("--set", name, "false", None)
     } else {
         SetValue::one("--set-string", name, "<unset>", None)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_image_with_a_part_left_out_is_unset() {
+        let is_unset = |image: &str| has_unset_image(&format!("      - image: {image}\n"));
+
+        for image in [
+            ":latest",
+            "\"web:\"",
+            "/web:1",
+            "r.example/:1",
+            "web:<no value>",
+        ] {
+            assert!(is_unset(image), "{image}");
+        }
+        for image in ["web", "'r.example:5000/web:1'", "Web:[[ .Version ]]"] {
+            assert!(!is_unset(image), "{image}");
+        }
     }
 }
