@@ -41,9 +41,10 @@ struct RepositoryName {
 }
 
 impl RepositoryName {
-    /// Gives `None` for a folder, which says nothing of where its repository is published.
+    /// Gives `None` for a folder, which says nothing of where its repository is published. Argo CD
+    /// takes `git@host/owner/name` for an address too.
     fn of(url: &str) -> Option<Self> {
-        if !url.contains(':') || url.starts_with("file:") {
+        if !url.contains([':', '@']) || url.starts_with("file:") {
             return None;
         }
 
