@@ -18,7 +18,7 @@ pub struct DeployEvidence {
 impl DeployEvidence {
     /// `path` is a chart, an overlay or a plain file that was only found.
     pub(super) fn rules_out(&self, path: &Path, files: &Files) -> bool {
-        if is_scaffolded(path, files) {
+        if is_scaffolded(path, files) || is_for_developers(path, files) {
             return !self.reach.contains(path);
         }
 
@@ -45,4 +45,10 @@ fn is_scaffolded(path: &Path, files: &Files) -> bool {
     files.is_file(&config.with_file_name("PROJECT"))
         && files.is_folder(&default)
         && !path.starts_with(default)
+}
+
+/// By the convention of Kubernetes' own projects, `hack` holds what developers' scripts use.
+fn is_for_developers(path: &Path, files: &Files) -> bool {
+    path.ancestors()
+        .any(|folder| folder.ends_with("hack") && files.exists(&folder.with_file_name(".git")))
 }
