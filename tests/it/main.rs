@@ -11,6 +11,7 @@ mod docs;
 mod doubts;
 mod dumps;
 mod fetch;
+mod first_runs;
 mod fixes;
 mod gitops;
 mod init;

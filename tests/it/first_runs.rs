@@ -1,0 +1,246 @@
+//! What a run with no settings plays and fails on, and what a pull request answers for.
+
+use crate::support::*;
+
+/// A chart of one 1Gi pod by default, and a quota in `shop` that has room for two.
+fn chart_with_a_quota() -> Project {
+    let project = Project::new();
+    let pods =
+        deployment("web", 7, "1Gi").replace("replicas: 7", "replicas: {{ .Values.replicas }}");
+    project
+        .write(
+            "chart/Chart.yaml",
+            "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+        )
+        .write("chart/values.yaml", "replicas: 1\n")
+        .write("chart/templates/web.yaml", pods.replace("}}}", "} } }"))
+        .write("deploy/big.yaml", "replicas: 2\n")
+        .write(
+            "platform/quota.yaml",
+            with_metadata(&quota("2Gi"), "namespace: shop"),
+        );
+    project
+}
+
+fn workflow(job: &str, script: &str) -> String {
+    format!(
+        "on: push\njobs:\n  deploy:\n    runs-on: ubuntu-latest\n    {job}\n    steps:\n      - run: |\n          {script}\n"
+    )
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn each_way_to_write_a_helm_command_gives_its_values_and_namespace() {
+    let helm = |values: &str, namespace: &str| {
+        format!("helm upgrade --install web chart -f deploy/{values}.yaml -n {namespace} --wait")
+    };
+    let github = ".github/workflows/deploy.yml";
+    let choice = "on: {workflow_dispatch: {inputs: {size: {type: choice, options: [big]}}}}";
+
+    let ways = [
+        vec![(github, workflow("", &helm("big", "shop")))],
+        vec![(
+            github,
+            workflow(
+                "env: {SIZE: big, NS: shop}",
+                &helm("$SIZE", "${{ env.NS }}"),
+            ),
+        )],
+        vec![(
+            github,
+            workflow(
+                "strategy: {matrix: {size: [big], include: [{size: big, ns: shop}]}}",
+                &helm("${{ matrix.size }}", "${{ matrix.ns }}"),
+            ),
+        )],
+        vec![(
+            github,
+            workflow("", &helm("${{ inputs.size }}", "shop")).replace("on: push", choice),
+        )],
+        vec![(
+            github,
+            workflow("", &format!("SIZE=big; {}", helm("${SIZE}", "shop"))),
+        )],
+        vec![
+            (github, workflow("", "./deploy.sh big")),
+            ("deploy.sh", helm("$1", "shop")),
+        ],
+        vec![
+            (github, workflow("", "make deploy SIZE=big")),
+            (
+                "Makefile",
+                format!("NS ?= shop\ndeploy:\n\t{}\n", helm("$(SIZE)", "$(NS)")),
+            ),
+        ],
+        vec![(
+            ".gitlab-ci.yml",
+            format!(
+                "variables: {{NS: shop}}\ndeploy:\n  variables: {{SIZE: big}}\n  script:\n    - {}\n",
+                helm("$SIZE", "$NS")
+            ),
+        )],
+    ];
+
+    for files in ways {
+        let project = chart_with_a_quota();
+        for (name, content) in &files {
+            project.write(name, content);
+        }
+
+        assert_eq!(
+            project.check("").findings(),
+            ["error quota-deadlock"],
+            "{files:?}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_namespace_that_stays_unknown_is_a_gap() {
+    let project = chart_with_a_quota();
+    let command = "helm upgrade --install web chart -n ${{ secrets.NS }} --wait";
+    project.write(".github/workflows/deploy.yml", workflow("", command));
+
+    let report = project.check("");
+
+    assert!(
+        report
+            .all("gaps")
+            .iter()
+            .any(|gap| gap["kind"] == "deploy-command")
+    );
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_found_chart_that_leaves_its_image_unset_fails_only_if_it_is_named() {
+    let project = Project::new();
+    let job = "apiVersion: batch/v1\nkind: Job\nmetadata: {name: web}\nspec:\n template:\n  spec:\n   restartPolicy: Never\n   containers:\n    - name: app\n      image: \"{{ .Values.name }}:1\"\n";
+    project
+        .write(
+            "web/Chart.yaml",
+            "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+        )
+        .write("web/values.yaml", "name: ''\n")
+        .write("web/templates/job.yaml", job);
+
+    assert_eq!([".", "web"].map(|path| project.check(path).code), [0, 1]);
+}
+
+#[test]
+fn a_job_is_told_once_that_its_kubectl_commands_never_wait() {
+    let project = Project::of(&[&deployment("web", 1, "1Gi")]);
+    let script = "kubectl apply -f app.yaml\n          kubectl rollout restart deployment/web";
+    project.write(".github/workflows/deploy.yml", workflow("", script));
+
+    assert_eq!(
+        project.check("").findings(),
+        ["warning rollout-not-awaited"]
+    );
+}
+
+#[test]
+fn what_is_in_hack_fails_a_run_only_if_it_is_named() {
+    let project = Project::new();
+    project
+        .write("hack/app.yaml", quota("1Gi") + &deployment("web", 1, "1Gi"))
+        .commit();
+
+    assert_eq!(
+        [".", "hack/app.yaml"].map(|path| project.check(path).code),
+        [0, 1]
+    );
+}
+
+#[test]
+fn a_pull_request_answers_only_for_what_it_adds() {
+    let project = Project::of(&[
+        &deployment("web", 1, "1Gi"),
+        &budget("web", "minAvailable: 1"),
+    ]);
+    project
+        .write("broken.yaml", "apiVersion: v1\nkind: [\n")
+        .commit();
+    let only_new = "--from-ref HEAD --only-new";
+
+    project.write("api.yaml", deployment("api", 1, "1Gi"));
+    let harmless = project.check(only_new);
+    assert_eq!((harmless.code, harmless.findings().len()), (0, 0));
+    assert_eq!(project.check("--from-ref HEAD").code, 2);
+
+    project.write(
+        "api.yaml",
+        deployment("api", 1, "1Gi") + &budget("api", "maxUnavailable: 0"),
+    );
+    let harmful = project.check(only_new);
+    assert_eq!(harmful.findings(), ["error pdb-blocks-drain"]);
+    assert_eq!(harmful.finding("pdb-blocks-drain")["file"], "api.yaml");
+}
+
+#[test]
+fn forty_zeros_are_a_first_push() {
+    let project = Project::of(&[
+        &deployment("web", 1, "1Gi"),
+        &budget("web", "minAvailable: 1"),
+    ]);
+    project.commit();
+
+    let report = project.check(&format!("--only-new --from-ref {}", "0".repeat(40)));
+
+    assert_eq!(report.findings(), ["error pdb-blocks-drain"]);
+}
+
+#[test]
+fn the_hook_takes_the_revision_that_pre_commit_compares_with() {
+    let project = Project::of(&[&deployment("web", 1, "1Gi")]);
+    project.commit();
+    project.edit("app.yaml", "app: web", "app: site").commit();
+
+    let mut hook = command(
+        project.path(),
+        "check --format json --from-head --changed app.yaml",
+    );
+    let report = Run::of(hook.env("PRE_COMMIT_FROM_REF", "HEAD~1")).report();
+
+    assert_eq!(report.findings(), ["error immutable-field-changed"]);
+}
+
+#[test]
+fn a_setting_leaves_out_an_environment() {
+    let project = Project::new();
+    project
+        .write("dev/app.yaml", quota("1Gi") + &deployment("web", 1, "1Gi"))
+        .write("prod/app.yaml", quota("2Gi") + &deployment("web", 1, "1Gi"));
+    assert_eq!(project.check("").code, 1);
+
+    project.write("rolllint.yaml", "exclude-targets: [dev]");
+
+    assert_eq!(project.check("").verdicts(), ["completes"]);
+}
+
+#[test]
+fn a_large_request_is_an_error_only_where_it_is_a_slip_for_sure() {
+    let asking = |cpu: &str| {
+        workload(
+            "web",
+            "",
+            "",
+            &format!("resources: {{requests: {{cpu: {cpu}}}}},"),
+        )
+    };
+    let findings = |cpu, flags| {
+        let project = Project::of(&[&asking("500m")]);
+        project.commit().write("app.yaml", asking(cpu));
+        project
+            .check(&format!("--select oversized-request {flags}"))
+            .findings()
+    };
+
+    assert_eq!(findings("48", ""), ["warning oversized-request"]);
+    assert_eq!(findings("64", ""), ["error oversized-request"]);
+    assert_eq!(
+        findings("48", "--from-ref HEAD"),
+        ["error oversized-request"]
+    );
+}
