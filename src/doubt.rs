@@ -22,6 +22,8 @@ pub enum Doubt {
     IgnoredFile(PathBuf),
     /// Its chart's values file may be deployed together with this one.
     MayBeLayered(PathBuf),
+    /// The user named its chart, and not this values file, which was found beside that.
+    UnnamedValues(PathBuf),
     /// The repository shows what it deploys, and this is not among that.
     NotDeployed,
     /// It is a part of this overlay, which could not be built and may change it.

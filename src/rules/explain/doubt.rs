@@ -45,6 +45,10 @@ pub fn cause(doubt: &Doubt) -> String {
             "Its values may be deployed together with those of {}",
             paths::text(other)
         ),
+        Doubt::UnnamedValues(file) => format!(
+            "Nothing shows that the chart is deployed with {}",
+            paths::text(file)
+        ),
         Doubt::NotDeployed => "The repository is not seen to deploy this".into(),
         Doubt::UnbuiltOverlay(overlay) => format!(
             "This was checked without {}, which could not be built and may change it",
@@ -78,7 +82,7 @@ fn cure(doubt: &Doubt) -> String {
         Doubt::UnseenInput(..) | Doubt::UnknownArgument(_) => {
             "To be certain, render it with all its values, and pipe that to `rolllint check -`"
         }
-        Doubt::StandInValues(_) | Doubt::MayBeLayered(_) => {
+        Doubt::StandInValues(_) | Doubt::MayBeLayered(_) | Doubt::UnnamedValues(_) => {
             "To be certain, give its values with -f FILE, or under `targets` in rolllint.yaml"
         }
         Doubt::UnfetchedDependencies(_) => "To be certain, run `rolllint fetch`",

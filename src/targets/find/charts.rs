@@ -109,11 +109,19 @@ fn of_environments(
         })
     };
     let mut units = Vec::new();
-    if search.names(path, request) || !layerings.iter().any(|layering| layering.is_for_production) {
+    let is_named = search.names(path, request);
+    if is_named || !layerings.iter().any(|layering| layering.is_for_production) {
         units.push(release_with(&search.settings));
     }
 
-    for Layering { values, doubt, .. } in layerings {
+    for Layering {
+        values, mut doubt, ..
+    } in layerings
+    {
+        if is_named {
+            doubt = doubt.or(values.last().cloned().map(Doubt::UnnamedValues));
+        }
+
         let variant = values.last().map(|file| name_of_values(file, path));
         let settings = TargetSettings {
             values,
