@@ -12,6 +12,15 @@ use crate::applier::ApplierName;
 pub enum Doubt {
     /// It was rendered without something that its applier has.
     UnseenInput(ApplierName, UnseenInput),
+    /// This object has a part in making it, and sets a field of this name that is not read.
+    UnreadField(ApplierName, String),
+    /// It has an annotation for its deploying tool that is not read.
+    UnreadAnnotation,
+    /// It lacks much of what its kind must have, and server-side apply may merge it into an object
+    /// that is there.
+    PartialObject,
+    /// Its overlay was built without this plug-in.
+    Plugin(String),
     /// Its chart was rendered without this, which its deploy command is given.
     UnknownArgument(String),
     /// Its chart renders only with more values than it was given, and these stood in for them.
@@ -52,6 +61,4 @@ pub enum UnseenInput {
     /// A values file at an address, or outside the repository.
     File(String),
     EncryptedFile(String),
-    /// A field that changes the manifests after helm, such as `jsonPatches`.
-    Field(&'static str),
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::applier::ApplierName;
 use crate::doubt::Doubt;
@@ -21,7 +21,7 @@ pub struct Gap {
 }
 
 /// The JSON report has these names.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum GapKind {
     Release,
@@ -33,6 +33,7 @@ pub enum GapKind {
     EncryptedFile,
     AdmissionPolicy,
     CustomResource,
+    UnreadField,
     ValuesFile,
     DeployCommand,
     RunningRevision,
@@ -43,6 +44,8 @@ pub enum GapKind {
 pub enum GapCause {
     /// rolllint does not play objects of its subject's kind.
     UnplayedKind,
+    /// Its subject sets this field, option or annotation.
+    UnreadField(String),
     /// It was played, and is in doubt.
     Doubt(Box<Doubt>),
     Suspended,

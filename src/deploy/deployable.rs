@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::model::kinds;
+use crate::model::reading::{self, Unread};
 use crate::applier::{Applier, ApplierName};
 use crate::doubt::Doubt;
 use crate::gap::GapCause;
@@ -51,6 +53,8 @@ pub struct Deployed {
     pub units: Vec<Deployable>,
     /// Each says why some of it cannot be played.
     pub unplayed: Vec<Unplayed>,
+    /// The fields that it sets, and that are not read.
+    pub unread: Vec<UnreadField>,
     /// The charts, folders and files that it names, which are not deployed as they stand even if
     /// no unit reads them.
     pub claims: Vec<PathBuf>,
@@ -77,5 +81,38 @@ impl From<GapCause> for Unplayed {
             subject: None,
             cause,
         }
+    }
+}
+
+#[derive(Clone)]
+pub struct UnreadField {
+    pub owner: ApplierName,
+    pub name: String,
+    pub at: Excerpt,
+}
+
+impl UnreadField {
+    /// `kind` is a row of the table in `model/reading.yaml`.
+    pub(super) fn all_in(
+        spec: Option<YamlNode>,
+        (group, kind): (&str, &str),
+        owner: &ApplierName,
+    ) -> Vec<Self> {
+        let as_own = |Unread { at, name }| Self {
+            owner: owner.clone(),
+            name,
+            at: Excerpt::of(at),
+        };
+        let unread = reading::unread_fields(group, kind, spec);
+        unread.into_iter().map(as_own).collect()
+    }
+
+    pub(super) fn of_object(object: YamlNode, owner: &ApplierName) -> Vec<Self> {
+        let group = kinds::group_of(object.str("apiVersion"));
+        Self::all_in(object.get("spec"), (group, object.str("kind")), owner)
+    }
+
+    pub(super) fn doubt(&self) -> Doubt {
+        Doubt::UnreadField(self.owner.clone(), self.name.clone())
     }
 }

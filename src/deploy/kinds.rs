@@ -63,7 +63,27 @@ impl Deployer {
             .collect()
     }
 
+    /// Each unit is in doubt if the declaration or one of its sources has a field that is not read.
     pub fn deploys(self, declaration: &Declaration, context: DeployContext) -> Deployed {
+        let mut deployed = self.as_read(declaration, context);
+        let name = declaration.applier_name();
+        let own = UnreadField::of_object(declaration.object.value(), &name);
+        deployed.unread.extend(own);
+
+        let of_sources = flux::unread_in_sources(declaration, context);
+        if let Some(field) = deployed.unread.first().or(of_sources.first()) {
+            for unit in &mut deployed.units {
+                unit.doubt.get_or_insert_with(|| field.doubt());
+                // The field may be what lets it build, so it is not also played bare.
+                if let DeployableContent::Rendered(renderer) = &unit.content {
+                    deployed.claims.extend(renderer.inputs(context.render));
+                }
+            }
+        }
+        deployed
+    }
+
+    fn as_read(self, declaration: &Declaration, context: DeployContext) -> Deployed {
         match self {
             Self::Kustomization => flux::kustomization(declaration, context),
             Self::HelmRelease => flux::release(declaration, context),

@@ -11,7 +11,7 @@ mod origin;
 
 pub use catalog::Catalog;
 pub use declaration::{Declaration, DeployContext};
-pub use deployable::{Deployable, DeployableContent, Deployed, Unplayed};
+pub use deployable::{Deployable, DeployableContent, Deployed, Unplayed, UnreadField};
 pub use flux::as_root_of;
 #[cfg(fuzzing)]
 pub use flux::substitute::Variables;

@@ -13,6 +13,7 @@ use super::placing::{self, KnownHomes};
 use super::reader::Reader;
 use super::resources::Amounts;
 use crate::guesses::is_unfilled_namespace;
+use crate::model::applying;
 use crate::yaml::{Lookup, YamlNode};
 
 #[derive(Debug, Default)]
@@ -179,7 +180,7 @@ fn deployed_headers<'a>(manifests: &[Manifest<'a>]) -> Vec<Header<'a>> {
         .par_iter()
         .with_min_len(256)
         .flat_map_iter(|manifest| manifest.headers())
-        .filter(|header| !hooks::is_never_deployed(header))
+        .filter(|header| !hooks::is_never_deployed(header) && applying::is_applied_whole(header))
         .collect()
 }
 
@@ -278,7 +279,7 @@ impl<'a> FallbackNamespace<'a> {
             is_live: false,
             is_reached: false,
             applier: header.applier,
-            doubt: header.doubt,
+            doubt: header.doubt.or_else(|| applying::doubt_on(header)),
         };
         if !header.is_namespaced() {
             return meta;

@@ -24,8 +24,8 @@ mod pod;
 mod provisioning;
 mod quota;
 mod reader;
+pub mod reading;
 mod resources;
-
 mod review;
 pub mod schema;
 mod strategy;

@@ -3,6 +3,7 @@
 use super::header::Meta;
 use super::object::{Body, Object};
 use crate::gap::GapKind;
+use crate::model::reading;
 use crate::yaml::{Lookup, YamlNode};
 
 /// Each row has a group, a kind and what sort of gap it is.
@@ -21,24 +22,14 @@ const KINDS: &[(&str, &str, GapKind)] = &[
     ("template.openshift.io", "Template", GapKind::Template),
     ("", "Template", GapKind::Template),
     (
-        "policies.kyverno.io",
-        "GeneratingPolicy",
-        GapKind::AdmissionPolicy,
-    ),
-    (
-        "policies.kubewarden.io",
-        "AdmissionPolicy",
-        GapKind::AdmissionPolicy,
-    ),
-    (
-        "policies.kubewarden.io",
-        "ClusterAdmissionPolicy",
-        GapKind::AdmissionPolicy,
-    ),
-    (
         "autoscaling.k8s.io",
         "VerticalPodAutoscaler",
         GapKind::CustomResource,
+    ),
+    (
+        "fluxcd.controlplane.io",
+        "ResourceSet",
+        GapKind::Application,
     ),
     ("flagger.app", "Canary", GapKind::CustomResource),
 ];
@@ -67,6 +58,9 @@ pub fn gap_kind(object: &Object) -> Option<GapKind> {
         .iter()
         .find(|&&(group, kind, _)| group == meta.group && kind == meta.kind)
     {
+        return Some(gap);
+    }
+    if let Some(gap) = reading::gap_of_unknown_kind(meta.group, meta.kind) {
         return Some(gap);
     }
     if is_webhook_for_pods(meta) {

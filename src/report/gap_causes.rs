@@ -30,6 +30,7 @@ pub(super) fn counted(kind: GapKind, number: usize) -> String {
             "custom resource that makes or sizes pods",
             "custom resources that make or size pods",
         ),
+        GapKind::UnreadField => ("field that was not read", "fields that were not read"),
         GapKind::ValuesFile => (
             "values file that no target uses",
             "values files that no target uses",
@@ -122,6 +123,9 @@ fn cure_of_kind(kind: GapKind) -> &'static str {
         GapKind::CustomResource => {
             "give its pods with --cluster, as `kubectl get pods -o yaml` prints them"
         }
+        GapKind::UnreadField => {
+            "remove it if it does nothing, or pipe what its tool makes to `rolllint check -`"
+        }
         GapKind::ValuesFile => {
             "give it with -f FILE, or run `rolllint init` for a target of its own"
         }
@@ -144,6 +148,7 @@ pub(super) fn detail(gap: &Gap) -> String {
 pub(super) fn words(cause: &GapCause) -> String {
     match cause {
         GapCause::UnplayedKind => "its kind is not played".into(),
+        GapCause::UnreadField(name) => format!("rolllint does not read its `{name}`"),
         GapCause::Doubt(doubt) => explain::doubt::cause(doubt),
         GapCause::Failed(words) => words.clone(),
         GapCause::Suspended => "it is suspended, so its pods only take room".into(),

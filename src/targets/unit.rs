@@ -8,7 +8,9 @@ use super::manifest_file::{ManifestFile, Reached};
 use crate::applier::{Applier, ApplierName};
 use crate::config::TargetSettings;
 use crate::deploy::Deployer;
+use crate::deploy::UnreadField;
 use crate::doubt::Doubt;
+use crate::files::Files;
 use crate::gap::{Gap, GapCause, GapKind};
 use crate::ids::serial_id;
 use crate::paths::{self, PathSet};
@@ -16,6 +18,9 @@ use crate::problem::{Omissions, Problem, ProblemKind};
 use crate::render::helm::CHART_FILE;
 use crate::render::kustomize::Overlay;
 use crate::render::{RenderContext, Renderer, RendererKind};
+use crate::yaml::Document;
+use crate::yaml::Origin;
+use crate::yaml::YamlNode;
 use crate::yaml::{Excerpt, Lookup};
 
 serial_id! {
@@ -371,6 +376,38 @@ impl Declared {
         }
     }
 
+    pub fn gap_of_field(&self, field: &UnreadField, files: &Files) -> Gap {
+        let cause = GapCause::UnreadField(field.name.clone());
+        let gap = Gap {
+            kind: GapKind::UnreadField,
+            ..self.gap(Some(&field.owner), cause)
+        };
+
+        let at = field.at.value();
+        if at.source().origin == Origin::File {
+            return Gap {
+                file: at.source().path.clone(),
+                line: Some(at.line()),
+                ..gap
+            };
+        }
+        Gap {
+            line: self.line_of(at, files).or(gap.line),
+            ..gap
+        }
+    }
+
+    /// The line in its own file of a field of a declaration that was rendered.
+    fn line_of(&self, field: YamlNode, files: &Files) -> Option<usize> {
+        let documents = files.documents(&self.home);
+        let own = documents.iter().map(Document::root).find(|root| {
+            let name = root.get("metadata").get("name");
+            name.map(YamlNode::line) == self.line
+        })?;
+        let twin = own.follow_by_position(&field.path())?;
+        Some(twin.key().unwrap_or(twin).line())
+    }
+
     pub fn name(&self) -> Option<&ApplierName> {
         self.object.as_ref().map(|(_, name, _)| name)
     }
@@ -386,7 +423,10 @@ impl Deployment {
         let declared = &self.declared;
         let object = declared.excerpt().map(Excerpt::value);
 
-        if let Some(doubt) = &self.doubt {
+        // An unread field is a gap of its own.
+        if let Some(doubt) = &self.doubt
+            && !matches!(doubt, Doubt::UnreadField(..))
+        {
             omissions.gaps.push(declared.gap(None, doubt.into()));
         }
         if object.get("spec").is_true("suspend") {
@@ -436,8 +476,7 @@ impl Deployment {
 /// A plain file for a test.
 #[cfg(test)]
 pub(super) fn written(path: &str, text: &str) -> Arc<Unit> {
-    use crate::files::Files;
-    use crate::yaml::{Origin, Source};
+    use crate::yaml::Source;
 
     let source = Source::new(path.as_ref(), text.into(), Origin::File);
     let omissions = &mut Omissions::default();

@@ -8,4 +8,4 @@ pub mod substitute;
 pub use kustomization::as_root_of;
 pub(super) use kustomization::kustomization;
 pub(super) use release::release;
-pub(super) use source::has_its_inputs;
+pub(super) use source::{has_its_inputs, unread_in_sources};

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use crate::applier::ApplierName;
+use crate::deploy::UnreadField;
 use crate::deploy::catalog::Catalog;
 use crate::deploy::declaration::{Declaration, DeployContext};
 use crate::deploy::origin::{Found, GitPath};
@@ -16,19 +17,12 @@ use crate::yaml::{Excerpt, Lookup, YamlNode};
 
 pub fn has_its_inputs(declaration: &Declaration, catalog: &Catalog) -> bool {
     let spec = declaration.spec();
-    let sources = [
-        spec.get("sourceRef"),
-        spec.get("chartRef"),
-        spec.get("chart").get("spec").get("sourceRef"),
-    ];
     let data = spec
         .get("valuesFrom")
         .items()
         .chain(spec.get("postBuild").get("substituteFrom").items());
 
-    sources
-        .into_iter()
-        .flatten()
+    source_references(spec)
         .filter(|source| source.str("name") != FLUX_BOOTSTRAP_NAME)
         .chain(data)
         .all(|reference| {
@@ -40,6 +34,40 @@ pub fn has_its_inputs(declaration: &Declaration, catalog: &Catalog) -> bool {
                 )
                 .is_some()
         })
+}
+
+fn source_references(spec: Option<YamlNode<'_>>) -> impl Iterator<Item = YamlNode<'_>> {
+    let references = [
+        spec.get("sourceRef"),
+        spec.get("chartRef"),
+        spec.get("chart").get("spec").get("sourceRef"),
+    ];
+    references.into_iter().flatten()
+}
+
+pub fn unread_in_sources(declaration: &Declaration, context: DeployContext) -> Vec<UnreadField> {
+    let mut sources = Vec::new();
+    for reference in source_references(declaration.spec()) {
+        if reference.str("kind") == "ExternalArtifact" {
+            sources.extend(context.catalog.all_of("ArtifactGenerator"));
+        }
+        let source = referred(Some(reference), declaration, context);
+        sources.extend(source);
+
+        // A HelmChart has a source of its own.
+        let inner = source.map(Excerpt::value).get("spec").get("sourceRef");
+        sources.extend(referred(inner, declaration, context));
+    }
+
+    let unread_in = |source: YamlNode| {
+        let name = source.get("metadata").str("name");
+        UnreadField::of_object(source, &ApplierName::object(source.str("kind"), "", name))
+    };
+    sources
+        .into_iter()
+        .map(Excerpt::value)
+        .flat_map(unread_in)
+        .collect()
 }
 
 pub(super) fn referred<'c>(

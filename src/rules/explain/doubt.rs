@@ -21,9 +21,20 @@ pub fn cause(doubt: &Doubt) -> String {
                 UnseenInput::EncryptedFile(name) => {
                     format!("takes values from the encrypted {name}")
                 }
-                UnseenInput::Field(name) => format!("also depends on its {name}"),
             };
             format!("{applier} {need}, which cannot be read here")
+        }
+        Doubt::UnreadField(owner, name) => {
+            format!("This may depend on `{name}` in {owner}, which rolllint does not read")
+        }
+        Doubt::UnreadAnnotation => {
+            "It has an annotation for its deploying tool that rolllint does not read".into()
+        }
+        Doubt::PartialObject => {
+            "Server-side apply may merge it into an object that is on the cluster".into()
+        }
+        Doubt::Plugin(name) => {
+            format!("It was built without the plug-in {name}, which rolllint never runs")
         }
         Doubt::UnknownArgument(text) => {
             format!("The command that deploys this is also given {text}, which cannot be read here")
@@ -85,6 +96,10 @@ fn cure(doubt: &Doubt) -> String {
         Doubt::StandInValues(_) | Doubt::MayBeLayered(_) | Doubt::UnnamedValues(_) => {
             "To be certain, give its values with -f FILE, or under `targets` in rolllint.yaml"
         }
+        Doubt::UnreadField(..) | Doubt::UnreadAnnotation | Doubt::Plugin(_) => {
+            "To be certain, render it with its own tool, and pipe that to `rolllint check -`"
+        }
+        Doubt::PartialObject => "To be certain, try `kubectl apply --server-side --dry-run=server`",
         Doubt::UnfetchedDependencies(_) => "To be certain, run `rolllint fetch`",
         Doubt::IgnoredFile(_) => "To be certain, write that file first",
         Doubt::NotDeployed => {

@@ -436,8 +436,11 @@ impl<'w> WorkList<'w> {
                 .map(|Unplayed { subject, cause }| {
                     declared.gap(subject.as_ref().or(declared.name()), cause)
                 });
+            let files = self.request.files;
+            let unread = deployed.unread.iter();
+            let unread = unread.map(|field| declared.gap_of_field(field, files));
             let omissions = Omissions {
-                gaps: gaps.collect(),
+                gaps: gaps.chain(unread).collect(),
                 ..Omissions::default()
             };
             let declared = Arc::new(declared);
