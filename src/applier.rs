@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::yaml::Excerpt;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DeployTool {
     /// It goes by Helm's hooks. So do Flux's HelmReleases and helmfile.
@@ -54,7 +56,7 @@ impl fmt::Display for ApplierName {
 }
 
 /// One release, Application or Kustomization.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub struct Applier {
     pub tool: DeployTool,
     pub name: ApplierName,
@@ -66,6 +68,39 @@ pub struct Applier {
     pub awaited_by: Vec<ApplierName>,
     /// The appliers that must have finished before it starts.
     pub after: Vec<ApplierName>,
+    pub options: ApplyOptions,
+}
+
+/// What an applier does to every object, beyond applying it as it is written.
+#[derive(Debug, Clone, Default)]
+pub struct ApplyOptions {
+    /// The labels and annotations by which the tool knows its own objects.
+    pub owner_labels: Vec<(&'static str, String)>,
+    pub owner_annotations: Vec<(&'static str, String)>,
+    /// Flux's `commonMetadata`, which wins over an object's own.
+    pub common_metadata: Option<Excerpt>,
+    /// Argo CD's `managedNamespaceMetadata`, for the applier's own namespace.
+    pub namespace_metadata: Option<Excerpt>,
+    /// Whether it deletes an object whose update is refused, and makes it again.
+    pub recreates: bool,
+    /// Argo CD's options for the whole Application, such as `ServerSideApply=true`.
+    pub sync_options: Vec<String>,
+    /// The entries of `ignoreDifferences`, if Argo CD leaves those fields as they are.
+    pub kept_fields: Vec<Excerpt>,
+}
+
+impl ApplyOptions {
+    /// What `setMetadataVisitor` adds in Helm, and `helm template` does not show.
+    pub fn of_helm(release: &str, namespace: &str) -> Self {
+        Self {
+            owner_labels: vec![("app.kubernetes.io/managed-by", "Helm".into())],
+            owner_annotations: vec![
+                ("meta.helm.sh/release-name", release.into()),
+                ("meta.helm.sh/release-namespace", namespace.into()),
+            ],
+            ..Self::default()
+        }
+    }
 }
 
 impl Applier {
@@ -77,6 +112,10 @@ impl Applier {
             waits: false,
             awaited_by: Vec::new(),
             after: Vec::new(),
+            options: ApplyOptions::default(),
         }
     }
 }
+
+/// Argo CD's owner annotation. Its value goes on from the Application's name to the object's.
+pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";

@@ -8,6 +8,7 @@ use super::header::Meta;
 use super::hooks::Hook;
 use super::kinds::Immutable;
 use super::schema;
+use crate::model::applying;
 use crate::guesses::VARYING;
 use crate::quantity::Quantity;
 use crate::yaml::{Lookup, YamlNode};
@@ -202,7 +203,10 @@ pub fn immutable_change<'a>(before: &Meta, after: &Meta<'a>) -> Option<Immutable
     let mut comparable = fields
         .iter()
         .filter(|field| !needs_both || (is_written(old.get(field)) && is_written(new.get(field))));
-    let field = *comparable.find(|field| !same_value(field, old.get(field), new.get(field)))?;
+    let field = *comparable.find(|field| {
+        !same_value(field, old.get(field), new.get(field))
+            && !applying::keeps_running_value(after, field)
+    })?;
 
     // A dump holds what controllers added, and the retired versions had other defaults, so neither
     // can be compared with a manifest, but for a selector.
@@ -239,15 +243,7 @@ fn secret_data<'a>(secret: &Meta<'a>) -> BTreeMap<&'a str, String> {
 
 /// Whether the deploy tool deletes the object and makes it again, or it is gone by itself by then.
 fn is_recreated(meta: &Meta) -> bool {
-    let annotations = meta.annotations();
-    let is_forced = annotations
-        .str("argocd.argoproj.io/sync-options")
-        .contains("Force=true")
-        || annotations
-            .str("kustomize.toolkit.fluxcd.io/force")
-            .eq_ignore_ascii_case("enabled");
-
-    is_forced
+    applying::gets_round_a_refused_update(meta)
         || Hook::of(meta).is_some()
         || meta.spec().has("ttlSecondsAfterFinished")
         || !meta.metadata().has("name")

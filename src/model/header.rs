@@ -177,6 +177,22 @@ impl<'a> Header<'a> {
         self.workload_kind().is_some_and(WorkloadKind::rolls)
     }
 
+    /// A workload with no selector is a slip if it is whole otherwise, and only a part of one if it
+    /// lacks labels or images too.
+    pub fn is_partial_workload(&self) -> bool {
+        let spec = self.yaml.get("spec");
+        if spec.has("selector") || spec.has("workloadRef") || !self.rolls() {
+            return false;
+        }
+
+        let template = spec.get("template");
+        let containers = template.get("spec").get("containers");
+        let is_whole = template.get("metadata").has("labels")
+            && containers.has_items()
+            && containers.items().all(|container| container.has("image"));
+        !is_whole
+    }
+
     /// Each apply of an object with a generated name makes another one, and a Template is only ever
     /// processed.
     pub fn may_share_its_name(&self) -> bool {
@@ -272,6 +288,11 @@ impl<'a> Meta<'a> {
 
     pub fn labels(&self) -> Labels<'a> {
         Labels::read(self.metadata().get("labels"))
+    }
+
+    /// The mapping with the `labels` and `annotations` that its applier lays over its own.
+    pub fn common_metadata(&self) -> Option<YamlNode<'a>> {
+        Some(self.applier?.options.common_metadata.as_ref()?.value())
     }
 
     pub fn annotations(&self) -> Option<YamlNode<'a>> {

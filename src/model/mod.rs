@@ -1,5 +1,6 @@
 //! Narrow typed views of Kubernetes objects, with API defaults applied and each value's place kept.
 
+pub mod applying;
 mod autoscaler;
 mod claim;
 mod cluster;

@@ -15,6 +15,7 @@ use super::workload::Workload;
 use super::workload_spec::Presence;
 use super::{claim, hooks};
 use crate::ids::{IdVec, id};
+use crate::yaml;
 use crate::yaml::{Lookup, YamlNode};
 
 id! {
@@ -94,6 +95,8 @@ pub struct Namespace<'a> {
     pub name: &'a str,
     /// The Namespace object, if the target has it.
     meta: Option<&'a Meta<'a>>,
+    /// The mappings that give it labels and annotations, of which earlier ones win.
+    metadata: Vec<YamlNode<'a>>,
     pub labels: Labels<'a>,
     pub objects: ObjectIndex<'a>,
     parts: Vec<&'a Object<'a>>,
@@ -117,12 +120,33 @@ impl<'a> Namespace<'a> {
         let meta = cluster_scoped
             .find("Namespace", name)
             .map(|object| &object.meta);
-        let mut labels = meta.map(Meta::labels).unwrap_or_default();
+        let managed = objects.iter().find_map(|object| {
+            let applier = object.meta.applier?;
+            let metadata = applier.options.namespace_metadata.as_ref()?;
+            (applier.namespace.as_deref() == Some(name)).then(|| metadata.value())
+        });
+        let layers = [
+            meta.and_then(Meta::common_metadata),
+            meta.and_then(Meta::metadata),
+            managed,
+        ];
+        let metadata = Vec::from_iter(layers.into_iter().flatten());
+
+        let mut labels = Labels::default();
+        for (key, value) in metadata
+            .iter()
+            .flat_map(|layer| layer.get("labels").entries())
+        {
+            if labels.get(key.text()).is_none() {
+                labels.add(key.text(), value.text());
+            }
+        }
         labels.add("kubernetes.io/metadata.name", name);
 
         let mut namespace = Self {
             name,
             meta,
+            metadata,
             labels,
             default_storage_class: cluster_scoped
                 .default_storage_class
@@ -364,7 +388,8 @@ impl<'a> Namespace<'a> {
     }
 
     pub fn annotation(&self, key: &str) -> Option<YamlNode<'a>> {
-        self.meta?.annotations().get(key)
+        let mut layers = self.metadata.iter();
+        layers.find_map(|layer| layer.get("annotations").get(key))
     }
 
     pub fn pod_security_level(&self) -> Option<YamlNode<'a>> {
@@ -372,6 +397,22 @@ impl<'a> Namespace<'a> {
     }
 
     pub fn label(&self, key: &str) -> Option<YamlNode<'a>> {
-        self.meta?.metadata().get("labels").get(key)
+        let mut layers = self.metadata.iter();
+        layers.find_map(|layer| layer.get("labels").get(key))
+    }
+
+    /// Its `metadata`, as the API server has it. It is `None` if nothing in the input describes it.
+    pub fn metadata_as_json(&self) -> Option<serde_json::Value> {
+        if self.metadata.is_empty() {
+            return None;
+        }
+
+        let mut merged = serde_json::json!({"labels": {}});
+        for layer in self.metadata.iter().rev() {
+            yaml::merge_json(&mut merged, &layer.to_json());
+        }
+        let own = serde_json::json!({"name": self.name, "labels": {"kubernetes.io/metadata.name": self.name}});
+        yaml::merge_json(&mut merged, &own);
+        Some(merged)
     }
 }

@@ -5,7 +5,6 @@ use serde_json::Value;
 
 use super::request::{Request, entries, items, text};
 use crate::expressions::{Fault, budget};
-use crate::yaml::Lookup;
 
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
@@ -96,14 +95,11 @@ pub(super) fn selects_namespace(selector: &Value, request: &Request) -> Match {
         return Ok(true);
     }
 
-    let object = request.around.namespace_object();
-    let written = object
-        .and_then(|meta| meta.metadata().get("labels"))
-        .entries()
-        .map(|(key, value)| (key.text(), value.text()));
-    let labels: Value = written
-        .chain([(NAME_LABEL, request.around.namespace)])
-        .collect();
+    let object = request.around.namespace_metadata();
+    let labels = match &object {
+        Some(metadata) => metadata["labels"].clone(),
+        None => serde_json::json!({NAME_LABEL: request.around.namespace}),
+    };
 
     let by_label = entries(&selector["matchLabels"]).map(|(key, value)| {
         (

@@ -16,14 +16,9 @@ pub(super) struct Surroundings<'s, 'a> {
 }
 
 impl<'a> Surroundings<'_, 'a> {
-    pub fn namespace_object(&self) -> Option<&'a Meta<'a>> {
-        Some(
-            &self
-                .cluster
-                .cluster_scoped
-                .find("Namespace", self.namespace)?
-                .meta,
-        )
+    /// It is `None` if the input does not describe the namespace.
+    pub fn namespace_metadata(&self) -> Option<Value> {
+        self.cluster.namespace(self.namespace)?.metadata_as_json()
     }
 
     /// The objects of a kind in a namespace, and those of that kind which are in none.
@@ -180,7 +175,7 @@ impl<'s, 'a> Request<'s, 'a> {
 
     fn namespace_data(&self) -> Data {
         let name = self.around.namespace;
-        let Some(namespace) = self.around.namespace_object() else {
+        let Some(metadata) = self.around.namespace_metadata() else {
             let unknown = Data::Unknown("the Namespace, which is not in the input");
             return Data::map([(
                 "metadata",
@@ -192,13 +187,7 @@ impl<'s, 'a> Request<'s, 'a> {
             )]);
         };
 
-        let mut json = namespace.yaml.to_json();
-        set(
-            &mut json,
-            &["metadata", "labels", "kubernetes.io/metadata.name"],
-            name.into(),
-        );
-        Data::of(&json)
+        Data::of(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}))
     }
 
     /// The same request with a workload's pod template in place of its object, which is what

@@ -303,8 +303,38 @@ fn as_read(meta: &Meta) -> Value {
         meta.namespace.into(),
     );
     object["kind"] = meta.kind.into();
+    add_applier_s_metadata(&mut object["metadata"], meta);
     defaults::apply(&mut object);
     object
+}
+
+fn add_applier_s_metadata(metadata: &mut Value, meta: &Meta) {
+    let of_bare_chart;
+    let options = match meta.applier {
+        Some(applier) => &applier.options,
+        None if meta.yaml.document().source_comment().is_some() => {
+            of_bare_chart = ApplyOptions::of_helm("release", meta.namespace);
+            &of_bare_chart
+        }
+        None => return,
+    };
+
+    if let Some(common) = meta.common_metadata() {
+        yaml::merge_json(metadata, &common.to_json());
+    }
+    for (key, value) in &options.owner_labels {
+        set(metadata, &["labels", key], value.as_str().into());
+    }
+    for (key, value) in &options.owner_annotations {
+        let value = match *key {
+            TRACKING_ID => format!(
+                "{value}:{}/{}:{}/{}",
+                meta.group, meta.kind, meta.namespace, meta.name
+            ),
+            _ => value.clone(),
+        };
+        set(metadata, &["annotations", key], value.into());
+    }
 }
 
 #[cfg(test)]

@@ -64,8 +64,6 @@ fn missing_part(root: YamlNode) -> Option<&'static str> {
     }
 }
 
-/// A workload with no selector is a slip if it is whole otherwise, and a patch if it lacks labels
-/// or images too.
 fn is_patch(header: &Header) -> bool {
     let spec = header.yaml.get("spec");
 
@@ -88,21 +86,8 @@ fn is_patch(header: &Header) -> bool {
         }
         None => header.yaml.has("$patch"),
         Some(WorkloadKind::CronJob) => !spec.has("schedule"),
-        Some(kind) => {
-            kind.rolls()
-                && !spec.has("selector")
-                && !spec.has("workloadRef")
-                && !is_whole_template(spec.get("template"))
-        }
+        Some(_) => header.is_partial_workload(),
     }
-}
-
-fn is_whole_template(template: Option<YamlNode>) -> bool {
-    let containers = template.get("spec").get("containers");
-
-    template.get("metadata").has("labels")
-        && containers.has_items()
-        && containers.items().all(|container| container.has("image"))
 }
 
 /// For text that does not parse.

@@ -56,6 +56,25 @@ pub fn application(declaration: &Declaration, context: DeployContext) -> Deploye
     deployed
 }
 
+fn apply_options(declaration: &Declaration) -> ApplyOptions {
+    let spec = declaration.spec();
+    let policy = spec.get("syncPolicy");
+    let sync_options = Vec::from_iter(policy.get("syncOptions").items().map(YamlNode::text));
+
+    let mut options = ApplyOptions {
+        owner_annotations: vec![(TRACKING_ID, declaration.name().into())],
+        sync_options: sync_options.iter().map(|&option| option.into()).collect(),
+        ..ApplyOptions::default()
+    };
+    if sync_options.contains(&"CreateNamespace=true") {
+        options.namespace_metadata = policy.get("managedNamespaceMetadata").map(Excerpt::of);
+    }
+    if sync_options.contains(&"RespectIgnoreDifferences=true") {
+        options.kept_fields = spec.get("ignoreDifferences").items().map(Excerpt::of).collect();
+    }
+    options
+}
+
 struct Application<'d> {
     declaration: &'d Declaration,
     context: DeployContext<'d>,
@@ -86,6 +105,7 @@ impl Application<'_> {
         let options = SourceOptions::new(source, &found.path, self.declaration.name(), files);
         let applier = Applier {
             waits: true,
+            options: apply_options(self.declaration),
             ..Applier::new(
                 DeployTool::ArgoCd,
                 self.declaration.applier_name(),

@@ -87,6 +87,15 @@ fn unit(declaration: &Declaration, found: &Found, context: DeployContext) -> Dep
     let files = context.render.files;
     let applier = Applier {
         waits: spec.is_true("wait"),
+        options: ApplyOptions {
+            owner_labels: vec![
+                ("kustomize.toolkit.fluxcd.io/name", declaration.name().into()),
+                ("kustomize.toolkit.fluxcd.io/namespace", declaration.namespace.clone()),
+            ],
+            common_metadata: spec.get("commonMetadata").map(Excerpt::of),
+            recreates: spec.is_true("force"),
+            ..ApplyOptions::default()
+        },
         ..Applier::new(DeployTool::Flux, declaration.applier_name(), None)
     };
 

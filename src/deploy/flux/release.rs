@@ -63,7 +63,18 @@ fn unit(
     let is_by_path = release.find_chart(declaration, deployed, context)?;
     release.add_values(declaration, context);
 
+    let mut options = ApplyOptions::of_helm(
+        &release_name(declaration),
+        namespace.as_deref().unwrap_or_default(),
+    );
+    options.owner_labels.extend([
+        ("helm.toolkit.fluxcd.io/name", declaration.name().into()),
+        ("helm.toolkit.fluxcd.io/namespace", declaration.namespace.clone()),
+    ]);
+    options.common_metadata = spec.get("commonMetadata").map(Excerpt::of);
+
     let applier = Applier {
+        options,
         waits: !spec.get("upgrade").is_true("disableWait"),
         ..Applier::new(DeployTool::Helm, declaration.applier_name(), namespace)
     };

@@ -9,12 +9,9 @@ use crate::yaml::Lookup;
 pub(super) fn selects(filter: &Value, request: &Request, is_generated: bool) -> Match {
     let namespace = request.around.namespace;
     let is_ignored = namespace == "gatekeeper-system"
-        || request.around.namespace_object().is_some_and(|meta| {
-            meta.metadata()
-                .get("labels")
-                .has("admission.gatekeeper.sh/ignore")
+        || request.around.namespace_metadata().is_some_and(|metadata| {
+            metadata["labels"].get("admission.gatekeeper.sh/ignore").is_some()
         });
-
     let allows =
         |list: &Value, subject: &str| items(list).is_empty() || has_wildcard_for(list, subject);
     let is_of_kind = |entry: &Value| {

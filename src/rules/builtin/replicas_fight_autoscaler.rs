@@ -1,4 +1,5 @@
 use crate::finding::Findings;
+use crate::model::applying;
 use crate::phrase::count;
 use crate::rules::context::NamespaceContext;
 
@@ -20,6 +21,10 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
         }
 
         let meta = workload.meta;
+        if applying::keeps_running_value(meta, "replicas") {
+            continue;
+        }
+
         let bound = if replicas.value < autoscaler.min {
             autoscaler.min_at
         } else {

@@ -1,5 +1,5 @@
-use crate::applier::DeployTool;
 use crate::finding::Findings;
+use crate::model::applying;
 use crate::model::{Strategy, Workload, WorkloadKind};
 use crate::rules::context::TargetContext;
 use crate::yaml::Lookup;
@@ -28,21 +28,12 @@ pub(super) fn check<'a>(context: &TargetContext<'a>, findings: &mut Findings<'a>
             continue;
         };
 
-        if is_server_side || is_applied_server_side(workload) {
+        if is_server_side || applying::is_server_side(workload.meta.yaml, workload.meta.applier) {
             switch_to_recreate(workload, earlier, findings);
         } else if !workload.has_same_template_as(earlier) {
             variable_in_two_forms(workload, findings);
         }
     }
-}
-
-fn is_applied_server_side(workload: &Workload) -> bool {
-    workload.meta.is_applied_by(DeployTool::Flux)
-        || workload
-            .meta
-            .annotations()
-            .str("argocd.argoproj.io/sync-options")
-            .contains("ServerSideApply=true")
 }
 
 /// No manager owns the block that the API server filled in, so server-side apply leaves it there.
