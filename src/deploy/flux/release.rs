@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::source;
+use crate::applier::ApplyOptions;
 use crate::applier::{Applier, DeployTool};
 use crate::deploy::declaration::{Declaration, DeployContext};
 use crate::deploy::deployable::{Deployable, Deployed};
@@ -53,6 +54,9 @@ fn unit(
             release: Some(release_name(declaration)),
             namespace: namespace.clone(),
             capabilities: Capabilities::of(&settings),
+            skips_schema: ["install", "upgrade"]
+                .iter()
+                .any(|action| spec.get(action).is_true("disableSchemaValidation")),
             declared_in: Some(declaration.home.clone()),
             ..Chart::default()
         },
@@ -69,7 +73,10 @@ fn unit(
     );
     options.owner_labels.extend([
         ("helm.toolkit.fluxcd.io/name", declaration.name().into()),
-        ("helm.toolkit.fluxcd.io/namespace", declaration.namespace.clone()),
+        (
+            "helm.toolkit.fluxcd.io/namespace",
+            declaration.namespace.clone(),
+        ),
     ]);
     options.common_metadata = spec.get("commonMetadata").map(Excerpt::of);
 
@@ -192,6 +199,7 @@ impl Release {
         };
         let values_root = found.root.clone();
         self.take_chart(found);
+        self.chart.drops_defaults = spec.get("valuesFiles").has_items();
 
         for name in spec
             .get("valuesFiles")
@@ -234,6 +242,12 @@ impl Release {
             self.chart.has_secret_values |= text.is_some() && reference.str("kind") == "Secret";
 
             match (reference.non_empty("targetPath"), text) {
+                (Some(path), Some(text)) if reference.is_true("literal") => {
+                    let assignment = format!("{}={}", path.text(), text.value().text());
+                    self.chart
+                        .set
+                        .push(SetValue::as_given("--set-literal", &assignment));
+                }
                 (Some(path), Some(text)) => self.chart.set.push(set_value(path.text(), text)),
                 (Some(path), None) => self.chart.set.push(SetValue::one(
                     "--set-string",
@@ -241,7 +255,7 @@ impl Release {
                     "<unknown>",
                     None,
                 )),
-                (None, Some(text)) => self.chart.values.extend(Values::of(text)),
+                (None, Some(text)) => self.add_referred_values(text),
                 (None, None) => {
                     let object = UnseenInput::Object(source::name_in(Some(reference)));
                     self.doubt = Some(Doubt::UnseenInput(declaration.applier_name(), object));
@@ -256,6 +270,21 @@ impl Release {
                 .and_then(|spec| spec.child("values"))
                 .map(Values::Written),
         );
+    }
+
+    /// They win over the `targetPath` of each earlier reference, which helm would set last.
+    fn add_referred_values(&mut self, text: Excerpt) {
+        for layer in Values::of(text) {
+            if let Values::Written(mapping) = &layer {
+                self.chart.set.retain(|earlier| {
+                    let path = earlier.assignment.split('=').next().unwrap_or_default();
+                    path.split('.')
+                        .try_fold(mapping.value(), Lookup::get)
+                        .is_none()
+                });
+            }
+            self.chart.values.push(layer);
+        }
     }
 }
 

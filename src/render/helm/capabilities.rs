@@ -1,6 +1,8 @@
 //! What a chart sees of the cluster.
 
 use crate::config::TargetSettings;
+use crate::files::Stage;
+use crate::model::versions::REMOVED_APIS;
 
 /// The version that rolllint models.
 pub(super) const DEFAULT_KUBE_VERSION: &str = "1.34.0";
@@ -92,6 +94,35 @@ impl Capabilities {
         Self {
             kube_version: settings.kube_version.map(|version| version.to_string()),
             api_versions: settings.api_versions.clone(),
+        }
+    }
+
+    /// `helm template` lists every version that its client knows, and has no flag to take one away.
+    /// So a template that asks for one which the cluster no longer serves asks for another name.
+    pub(super) fn hide_removed_versions(&self, stage: &mut Stage) {
+        let version = self.kube_version.as_deref().unwrap_or(DEFAULT_KUBE_VERSION);
+        let minor = version
+            .split('.')
+            .nth(1)
+            .and_then(|minor| minor.parse().ok());
+
+        let mut rewritten = Vec::new();
+        for (place, content) in stage.contents() {
+            if memchr::memmem::find(content, b"APIVersions.Has").is_none() {
+                continue;
+            }
+            let mut template = String::from_utf8_lossy(content).into_owned();
+            for (removed, since, _) in REMOVED_APIS {
+                if minor >= Some(*since) && !self.api_versions.iter().any(|own| own == removed) {
+                    let question = format!("APIVersions.Has \"{removed}\"");
+                    template = template.replace(&question, "APIVersions.Has \"removed\"");
+                }
+            }
+            rewritten.push((place.to_owned(), template));
+        }
+
+        for (place, template) in rewritten {
+            stage.put(place, template);
         }
     }
 

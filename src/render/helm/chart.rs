@@ -109,11 +109,17 @@ impl Chart {
             capabilities: self.capabilities.clone(),
             is_upgrade: !self.is_only_templated,
             has_secret_values: self.has_secret_values,
+            skips_schema: self.skips_schema,
+            drops_defaults: self.drops_defaults,
         };
         let values = Vec::from_iter(self.values.iter().cloned().map(ValuesInput::AsItIs));
-        let output = command
-            .run(&values, &self.set, context)
-            .map_err(|error| self.blamed(template::problem(error, &home, &self.values), context))?;
+        let output = command.run(&values, &self.set, context).map_err(|error| {
+            self.blamed(
+                template::problem(error, &home, &self.values),
+                chart,
+                context,
+            )
+        })?;
 
         let origin = match self.namespace {
             Some(_) => Origin::Rendered,
@@ -128,14 +134,19 @@ impl Chart {
     }
 
     /// Tells a failure that may be for want of a value from one of a chart that is broken.
-    fn blamed(&self, problem: Problem, context: RenderContext) -> Problem {
+    fn blamed(&self, problem: Problem, chart: &ChartTree, context: RenderContext) -> Problem {
         let mut set = self.set.iter();
         let has_placeholder = set.any(|value| guesses::has_placeholder(&value.assignment));
         let is_for_werf = context.files.is_file(&self.path.join("../werf.yaml"));
         let may_lack_one = self.may_lack_values
             && (is_for_werf || guesses::contains_any(&problem.message, MISSING_VALUE_SIGNS));
 
-        if problem.kind == ProblemKind::NotRendered && (has_placeholder || may_lack_one) {
+        let lacks_the_cluster = (self.may_lack_values || self.declared_in.is_some())
+            && stand_ins::is_about_the_cluster(&problem.message, chart, context.files);
+
+        if problem.kind == ProblemKind::NotRendered
+            && (has_placeholder || may_lack_one || lacks_the_cluster)
+        {
             problem.of_kind(ProblemKind::LacksValue)
         } else {
             problem

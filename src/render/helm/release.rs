@@ -19,6 +19,9 @@ pub struct Chart {
     /// Argo CD only ever runs `helm template`, so its charts never see an upgrade.
     pub is_only_templated: bool,
     pub has_secret_values: bool,
+    pub skips_schema: bool,
+    /// Flux's `valuesFiles` take the place of the chart's own `values.yaml`.
+    pub drops_defaults: bool,
     /// Whether it may be installed with more values than these, so that failing for want of one is
     /// no fault.
     pub may_lack_values: bool,

@@ -68,6 +68,18 @@ pub(super) fn lacking(complaint: &str, chart: &ChartTree, files: &Files) -> Opti
     Some(names_in(line)).filter(|names| !names.is_empty() && line.contains("required"))
 }
 
+/// Whether a template has refused to go on, and asks what the cluster serves or holds.
+pub(super) fn is_about_the_cluster(complaint: &str, chart: &ChartTree, files: &Files) -> bool {
+    let places = PLACE
+        .iter()
+        .flat_map(|pattern| pattern.captures_iter(complaint));
+    let mut templates = places.flat_map(|place| files.read(&chart.file_of(&place[1])));
+
+    complaint.contains("execution error")
+        && templates
+            .any(|source| source.text.contains("APIVersions") || source.text.contains("lookup "))
+}
+
 /// Any text would turn a switch on, and so bring in objects that need more values still.
 pub(super) fn placeholder_for(name: &str) -> SetValue {
     if name.ends_with(".enabled") || name.ends_with(".create") {

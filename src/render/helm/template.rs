@@ -20,6 +20,8 @@ use crate::render::cache::{Invocation, Program};
 /// first, so this one can set it.
 const REVISION_TEMPLATE: &str = "templates/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/revision.yaml";
 
+const SKIP_SCHEMA: &str = "--skip-schema-validation";
+
 /// One layer of values, as helm is given it.
 pub(super) enum ValuesInput {
     AsItIs(Values),
@@ -34,6 +36,8 @@ pub(super) struct TemplateCommand {
     pub capabilities: Capabilities,
     pub is_upgrade: bool,
     pub has_secret_values: bool,
+    pub skips_schema: bool,
+    pub drops_defaults: bool,
 }
 
 impl TemplateCommand {
@@ -63,6 +67,9 @@ impl TemplateCommand {
         ));
         if self.is_upgrade {
             flags.push("--is-upgrade".into());
+        }
+        if self.skips_schema {
+            flags.push(SKIP_SCHEMA.into());
         }
 
         let whole = [flags.as_slice(), &arguments].concat();
@@ -107,8 +114,6 @@ impl TemplateCommand {
         flags: &mut Vec<String>,
         run: impl Fn(&[String]) -> Result<String, ToolError>,
     ) -> Result<String, ToolError> {
-        const SKIP_SCHEMA: &str = "--skip-schema-validation";
-
         loop {
             let error = match run(flags) {
                 Ok(output) => return Ok(output),
@@ -150,6 +155,11 @@ impl TemplateCommand {
         let chart = self
             .chart
             .stage(Path::new("chart"), &mut stage, context.files)?;
+
+        if self.drops_defaults && !self.chart.is_packed() {
+            stage.put(chart.join("values.yaml"), "");
+        }
+        self.capabilities.hide_removed_versions(&mut stage);
 
         let uses_revision = stage
             .contents()
