@@ -5,20 +5,21 @@
 
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::GitignoreBuilder;
-
 use super::source;
 use super::substitute::{Substitution, Variables};
+use crate::applier::ApplyOptions;
 use crate::applier::{Applier, DeployTool};
 use crate::deploy::catalog;
 use crate::deploy::declaration::{Declaration, DeployContext};
 use crate::deploy::deployable::{Deployable, DeployableContent, Deployed};
+use crate::deploy::flux::ignore::SourceIgnore;
 use crate::deploy::origin::{self, Found};
 use crate::guesses::NEVER_ENTERED;
 use crate::model::Header;
 use crate::render::RenderContext;
 use crate::render::kustomize::{self, Customization, Overlay};
-use crate::yaml::{self, Lookup, Origin, Source};
+use crate::yaml::Excerpt;
+use crate::yaml::{Lookup, Origin, Source};
 use crate::{files, paths};
 
 const SHARED_FIELDS: &[&str] = &[
@@ -69,7 +70,7 @@ pub fn as_root_of(
             .0
             .fill(spec.str("path"))
             .into();
-        root.object = yaml::Excerpt::all_in(&Source::new(
+        root.object = Excerpt::all_in(&Source::new(
             &root.home,
             object.to_string(),
             Origin::Rendered,
@@ -89,8 +90,14 @@ fn unit(declaration: &Declaration, found: &Found, context: DeployContext) -> Dep
         waits: spec.is_true("wait"),
         options: ApplyOptions {
             owner_labels: vec![
-                ("kustomize.toolkit.fluxcd.io/name", declaration.name().into()),
-                ("kustomize.toolkit.fluxcd.io/namespace", declaration.namespace.clone()),
+                (
+                    "kustomize.toolkit.fluxcd.io/name",
+                    declaration.name().into(),
+                ),
+                (
+                    "kustomize.toolkit.fluxcd.io/namespace",
+                    declaration.namespace.clone(),
+                ),
             ],
             common_metadata: spec.get("commonMetadata").map(Excerpt::of),
             recreates: spec.is_true("force"),
@@ -102,7 +109,9 @@ fn unit(declaration: &Declaration, found: &Found, context: DeployContext) -> Dep
     let mut customization = customization(declaration, &found.path, context.render);
     let mut plain_files = None;
     if kustomize::file_in(&found.path, files).is_none() {
-        let resources = resources(found, context.render);
+        let source = source::referred(spec.get("sourceRef"), declaration, context);
+        let ignore = source.map(Excerpt::value).get("spec").str("ignore");
+        let resources = resources(found, ignore, context.render);
         let names = resources
             .iter()
             .map(|path| paths::text(&paths::relative_to(path, &found.path).unwrap_or_default()));
@@ -145,6 +154,7 @@ fn customization(
         declaration.home.clone(),
     );
     customization.is_unrestricted = true;
+    customization.is_lenient = true;
 
     let fields = &mut customization.fields;
     if let Some(namespace) = spec.non_empty("targetNamespace") {
@@ -168,18 +178,11 @@ fn resources(
     Found {
         root, path: folder, ..
     }: &Found,
+    ignore: &str,
     context: RenderContext,
 ) -> Vec<PathBuf> {
     let files = context.files;
-    let mut ignored = GitignoreBuilder::new("");
-    for line in files
-        .read(&root.join(".sourceignore"))
-        .iter()
-        .flat_map(|source| source.text.lines())
-    {
-        _ = ignored.add_line(None, line);
-    }
-    let ignored = ignored.build().ok();
+    let mut ignored = SourceIgnore::new(root, ignore, files);
 
     let mut resources = Vec::new();
     let mut entries = files
@@ -192,13 +195,8 @@ fn resources(
             continue;
         };
         let path = paths::normalize(entry.path());
-        let inside = paths::relative_to(&path, root).unwrap_or_default();
         let is_folder = entry.file_type().is_dir();
-        let is_ignored = ignored.as_ref().is_some_and(|ignored| {
-            ignored
-                .matched_path_or_any_parents(&inside, is_folder)
-                .is_ignore()
-        });
+        let is_ignored = ignored.leaves_out(&path, is_folder);
 
         if is_folder && NEVER_ENTERED.iter().any(|name| entry.file_name() == *name) {
             entries.skip_current_dir();
@@ -235,7 +233,7 @@ fn holds_objects(path: &Path, context: RenderContext) -> bool {
 
 /// Later sources win, and `substitute` wins over them all. With them come the objects that they are
 /// from.
-fn variables(declaration: &Declaration, context: DeployContext) -> (Variables, Vec<yaml::Excerpt>) {
+fn variables(declaration: &Declaration, context: DeployContext) -> (Variables, Vec<Excerpt>) {
     let post_build = declaration.spec().get("postBuild");
     let mut variables = Variables::default();
     let mut fed_by = Vec::new();
@@ -253,7 +251,7 @@ fn variables(declaration: &Declaration, context: DeployContext) -> (Variables, V
     for (name, value) in post_build.get("substitute").entries() {
         variables
             .known
-            .insert(name.text().into(), Some(yaml::Excerpt::of(value)));
+            .insert(name.text().into(), Some(Excerpt::of(value)));
     }
     (variables, fed_by)
 }

@@ -1,5 +1,6 @@
 //! Flux's Kustomizations and HelmReleases.
 
+mod ignore;
 mod kustomization;
 mod release;
 mod source;

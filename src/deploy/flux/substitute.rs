@@ -133,10 +133,23 @@ fn operate(value: String, operation: &str) -> Option<String> {
         };
         return Some(value[..start.unwrap_or(value.len())].into());
     }
-    if let Some(rest) = operation
-        .strip_prefix('/')
-        .filter(|rest| !rest.starts_with(['#', '%']))
-    {
+    if let Some(rest) = operation.strip_prefix("/#") {
+        let (old, new) = rest.split_once('/')?;
+        return Some(
+            value
+                .strip_prefix(old)
+                .map_or(value.clone(), |end| format!("{new}{end}")),
+        );
+    }
+    if let Some(rest) = operation.strip_prefix("/%") {
+        let (old, new) = rest.split_once('/')?;
+        return Some(
+            value
+                .strip_suffix(old)
+                .map_or(value.clone(), |start| format!("{start}{new}")),
+        );
+    }
+    if let Some(rest) = operation.strip_prefix('/') {
         let (old, new) = rest
             .trim_start_matches('/')
             .split_once('/')
@@ -157,7 +170,10 @@ fn operate(value: String, operation: &str) -> Option<String> {
         );
     }
 
+    let (first, rest) = value.split_at(value.ceil_char_boundary(1));
     match operation {
+        "^" => Some(first.to_uppercase() + rest),
+        "," => Some(first.to_lowercase() + rest),
         "" => Some(value),
         "^^" => Some(value.to_uppercase()),
         ",," => Some(value.to_lowercase()),

@@ -60,7 +60,9 @@ impl Renderer for Overlay {
                 Problem::needs_network(&self.home(), self.left_out.clone())
             }
             ToolError::Failed(complaint)
-                if !self.ignored(context).is_empty() && !complaint.contains("no such file") =>
+                if (!self.ignored(context).is_empty()
+                    || matches!(self.doubt, Some(Doubt::Plugin(_))))
+                    && !complaint.contains("no such file") =>
             {
                 problem(ToolError::Failed(complaint), &self.home()).of_kind(ProblemKind::LacksValue)
             }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
+use super::kustomization;
 use crate::yaml::{Excerpt, Lookup, YamlNode};
 
 #[derive(Clone, Default)]
@@ -15,6 +16,8 @@ pub struct Customization {
     pub declared_in: PathBuf,
     /// Whether the tool is known to let a kustomization read files outside its folder.
     pub is_unrestricted: bool,
+    /// Flux writes the kustomization out again, and so drops the fields that it does not know.
+    pub is_lenient: bool,
 }
 
 impl Customization {
@@ -31,6 +34,7 @@ impl Customization {
             written,
             declared_in,
             is_unrestricted: false,
+            is_lenient: false,
         }
     }
 
@@ -39,6 +43,9 @@ impl Customization {
     pub(super) fn apply(&self, own: Option<YamlNode>) -> Value {
         let mut merged: Map<String, Value> = own
             .entries()
+            .filter(|(key, value)| {
+                !value.is_null() && (!self.is_lenient || kustomization::is_field(key.text()))
+            })
             .map(|(key, value)| (key.text().into(), value.to_json()))
             .collect();
 

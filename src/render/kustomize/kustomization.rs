@@ -31,6 +31,17 @@ pub fn file_in(folder: &Path, files: &Files) -> Option<PathBuf> {
         .find(|path| files.is_file(path))
 }
 
+/// Whether `types.Kustomization` has a field, as of kustomize 5.
+pub(super) fn is_field(name: &str) -> bool {
+    const OTHERS: &str = "apiVersion kind metadata openapi namePrefix nameSuffix namespace \
+        commonLabels labels commonAnnotations patchesJson6902 patches images imageTags replacements \
+        replicas vars sortOptions configMapGenerator secretGenerator helmGlobals helmCharts \
+        helmChartInflationGenerator generatorOptions buildMetadata";
+
+    let mut all = OTHERS.split_whitespace().chain(PATH_LISTS.iter().copied());
+    all.any(|known| known.eq_ignore_ascii_case(name))
+}
+
 /// kustomize reads its keys without regard to case.
 pub(super) fn field<'a>(mapping: YamlNode<'a>, name: &str) -> Option<YamlNode<'a>> {
     mapping

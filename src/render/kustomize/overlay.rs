@@ -83,7 +83,10 @@ impl Overlay {
         let written = own
             .as_ref()
             .and_then(|file| context.files.first_document(file));
-        let is_broken = own.is_some() && written.is_none();
+        let is_broken = own.as_ref().is_some_and(|file| {
+            let source = context.files.read(file);
+            !source.is_ok_and(|source| context.files.parse(&source).iter().all(Result::is_ok))
+        });
 
         let text = customization
             .apply(written.as_ref().map(Document::root))
@@ -115,7 +118,15 @@ impl Overlay {
 
     fn include(&mut self, file: &Path, root: YamlNode, context: RenderContext) {
         let folder = paths::folder_of(file);
-        let replacements = self.follow_all(root, &folder, context);
+        let mut replacements = self.follow_all(root, &folder, context);
+        for entry in kustomization::plugins(root) {
+            let documents = plugin_documents(entry, &folder, context.files);
+            let mut configurations = documents.iter().map(Document::root);
+            if let Some(foreign) = configurations.find(|root| is_for_a_program(*root)) {
+                replacements.insert(entry.text().into(), None);
+                self.doubt = Some(Doubt::Plugin(foreign.str("kind").into()));
+            }
+        }
         if !replacements.is_empty() {
             self.rewritten.insert(
                 file.to_owned(),
@@ -256,5 +267,21 @@ fn plugin_documents(entry: YamlNode, folder: &Path, files: &Files) -> Vec<Docume
     if entry.text().contains('\n') {
         return yaml::parse_valid(&Source::new(folder, entry.text().into(), Origin::Rendered));
     }
-    files.documents(&paths::join(folder, entry.text()))
+
+    let path = paths::join(folder, entry.text());
+    let Some(inner) = kustomization::file_in(&path, files) else {
+        return files.documents(&path);
+    };
+    let listing = files.first_document(&inner);
+    let listed = listing
+        .iter()
+        .flat_map(|listing| kustomization::includes(listing.root()));
+    listed
+        .flat_map(|file| files.documents(&paths::join(&path, file.text())))
+        .collect()
+}
+
+/// Any plug-in but kustomize's own is a program, which rolllint never lets it start.
+fn is_for_a_program(configuration: YamlNode) -> bool {
+    configuration.has("kind") && configuration.str("apiVersion") != "builtin"
 }
