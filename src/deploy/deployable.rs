@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::model::kinds;
-use crate::model::reading::{self, Unread};
 use crate::applier::{Applier, ApplierName};
 use crate::doubt::Doubt;
 use crate::gap::GapCause;
+use crate::model::kinds;
+use crate::model::reading::{self, Unread};
 use crate::render::Renderer;
 use crate::yaml::Excerpt;
+use crate::yaml::Lookup;
+use crate::yaml::YamlNode;
 
 pub enum DeployableContent {
     Rendered(Arc<dyn Renderer>),
@@ -98,13 +100,16 @@ impl UnreadField {
         (group, kind): (&str, &str),
         owner: &ApplierName,
     ) -> Vec<Self> {
-        let as_own = |Unread { at, name }| Self {
+        let unread = reading::unread_fields(group, kind, spec).into_iter();
+        unread.map(|field| Self::new(field, owner)).collect()
+    }
+
+    pub(super) fn new(Unread { at, name }: Unread, owner: &ApplierName) -> Self {
+        Self {
             owner: owner.clone(),
             name,
             at: Excerpt::of(at),
-        };
-        let unread = reading::unread_fields(group, kind, spec);
-        unread.into_iter().map(as_own).collect()
+        }
     }
 
     pub(super) fn of_object(object: YamlNode, owner: &ApplierName) -> Vec<Self> {

@@ -83,7 +83,9 @@ impl Words {
     fn has_option(&self, field: &str, option: &str) -> bool {
         let name = option.split('=').next().unwrap_or_default().trim();
         let wanted = format!("{field}={name}");
-        self.all.iter().any(|word| word.eq_ignore_ascii_case(&wanted))
+        self.all
+            .iter()
+            .any(|word| word.eq_ignore_ascii_case(&wanted))
     }
 }
 
@@ -104,7 +106,9 @@ fn tool_for(group: &str) -> Option<&'static Tool> {
             .strip_suffix(own.as_str())
             .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
     };
-    TOOLS.iter().find(|tool| tool.groups.all.iter().any(is_below))
+    TOOLS
+        .iter()
+        .find(|tool| tool.groups.all.iter().any(is_below))
 }
 
 impl Tool {
@@ -132,11 +136,19 @@ pub fn gap_of_unknown_kind(group: &str, kind: &str) -> Option<GapKind> {
 
 /// `spec` is the mapping that the table's paths start at.
 pub fn unread_fields<'a>(group: &str, kind: &str, spec: Option<YamlNode<'a>>) -> Vec<Unread<'a>> {
+    spec.map_or(Vec::new(), |spec| unread_below(group, kind, "", spec))
+}
+
+/// `value` is written by itself, and stands for the field at `path`.
+pub fn unread_below<'a>(
+    group: &str,
+    kind: &str,
+    path: &str,
+    value: YamlNode<'a>,
+) -> Vec<Unread<'a>> {
     let mut unread = Vec::new();
-    if let Some(reading) = tool_for(group).and_then(|tool| tool.reading_of(kind))
-        && let Some(spec) = spec
-    {
-        reading.collect(spec, "", &mut unread);
+    if let Some(reading) = tool_for(group).and_then(|tool| tool.reading_of(kind)) {
+        reading.collect(value, path, &mut unread);
     }
     unread
 }
@@ -196,7 +208,10 @@ pub fn unread_annotations(object: YamlNode<'_>) -> Vec<Unread<'_>> {
         let Some(prefix) = name.find('/').map(|slash| &name[..=slash]) else {
             continue;
         };
-        let Some(tool) = TOOLS.iter().find(|tool| tool.annotation_prefixes.has(prefix)) else {
+        let Some(tool) = TOOLS
+            .iter()
+            .find(|tool| tool.annotation_prefixes.has(prefix))
+        else {
             continue;
         };
         if tool.annotations.has(name) {
@@ -239,11 +254,17 @@ mod tests {
     #[test]
     fn a_field_is_unread_at_any_depth_and_in_any_list() {
         assert_eq!(
-            unread("Application", "{sources: [{helm: {new: 1, values: {new: 1}}}], other: false}"),
+            unread(
+                "Application",
+                "{sources: [{helm: {new: 1, values: {new: 1}}}], other: false}"
+            ),
             ["source.helm.new", "other"]
         );
         assert_eq!(
-            unread("ApplicationSet", "generators: [{matrix: {generators: [{git: {new: 1}}]}}]"),
+            unread(
+                "ApplicationSet",
+                "generators: [{matrix: {generators: [{git: {new: 1}}]}}]"
+            ),
             ["generators.git.new"]
         );
     }
@@ -258,14 +279,21 @@ mod tests {
     #[test]
     fn each_option_is_read_by_itself() {
         assert_eq!(
-            unread("Application", "syncPolicy: {syncOptions: [Replace=true, New=true]}"),
+            unread(
+                "Application",
+                "syncPolicy: {syncOptions: [Replace=true, New=true]}"
+            ),
             ["syncPolicy.syncOptions: New=true"]
         );
 
         let object = parsed(
             "metadata: {annotations: {argocd.argoproj.io/sync-options: 'Prune=false, New=true', a/b: c}}",
         );
-        let names = Vec::from_iter(unread_annotations(object.value()).into_iter().map(|one| one.name));
+        let names = Vec::from_iter(
+            unread_annotations(object.value())
+                .into_iter()
+                .map(|one| one.name),
+        );
         assert_eq!(names, ["argocd.argoproj.io/sync-options: New=true"]);
     }
 }

@@ -9,14 +9,19 @@ use globset::Glob;
 
 use super::clusters;
 use super::source_options::SourceOptions;
+use crate::applier::ApplyOptions;
+use crate::applier::TRACKING_ID;
 use crate::applier::{Applier, DeployTool};
+use crate::deploy::UnreadField;
+use crate::deploy::argo::source_options::SourceTool;
 use crate::deploy::declaration::{Declaration, DeployContext};
 use crate::deploy::deployable::{Deployable, DeployableContent, Deployed};
 use crate::deploy::origin::{self, Found, GitPath};
 use crate::doubt::{Doubt, UnseenInput};
 use crate::gap::{Absence, GapCause};
-use crate::render::helm::{CHART_FILE, Capabilities, Chart, SetValue, Values};
-use crate::render::kustomize::{self, Overlay};
+use crate::model::reading;
+use crate::render::helm::{Capabilities, Chart, SetValue, Values};
+use crate::render::kustomize::Overlay;
 use crate::store::Remote;
 use crate::yaml::{Excerpt, Lookup, YamlNode};
 use crate::{files, guesses, paths};
@@ -70,7 +75,11 @@ fn apply_options(declaration: &Declaration) -> ApplyOptions {
         options.namespace_metadata = policy.get("managedNamespaceMetadata").map(Excerpt::of);
     }
     if sync_options.contains(&"RespectIgnoreDifferences=true") {
-        options.kept_fields = spec.get("ignoreDifferences").items().map(Excerpt::of).collect();
+        options.kept_fields = spec
+            .get("ignoreDifferences")
+            .items()
+            .map(Excerpt::of)
+            .collect();
     }
     options
 }
@@ -94,7 +103,13 @@ impl Application<'_> {
         } else {
             self.find_chart(written, deployed)?
         };
-        let is_chart = !is_by_path || files.is_file(&found.path.join(CHART_FILE));
+        let options = SourceOptions::new(source, &found.path, self.declaration.name(), files);
+        let tool = if is_by_path {
+            options.tool(&found.path, files)
+        } else {
+            SourceTool::Helm
+        };
+        let is_chart = tool == SourceTool::Helm;
         if is_chart || written.has("plugin") {
             deployed.claims.push(found.claim());
         }
@@ -102,7 +117,17 @@ impl Application<'_> {
             return Err(GapCause::Plugin);
         }
 
-        let options = SourceOptions::new(source, &found.path, self.declaration.name(), files);
+        let name = self.declaration.applier_name();
+        for file in options.override_files() {
+            let unread =
+                reading::unread_below("argoproj.io", "Application", "source", file.value());
+            deployed.unread.extend(
+                unread
+                    .into_iter()
+                    .map(|field| UnreadField::new(field, &name)),
+            );
+        }
+
         let applier = Applier {
             waits: true,
             options: apply_options(self.declaration),
@@ -113,16 +138,14 @@ impl Application<'_> {
             )
         };
         let mut doubt = found.doubt.clone();
-        let has_kustomization = kustomize::file_in(&found.path, files).is_some();
-
-        let mut unit = if is_chart && !(has_kustomization && written.has("kustomize")) {
+        let mut unit = if is_chart {
             let chart = self.chart(&found, &options, &mut doubt)?;
             Deployable::rendered(chart, applier)
-        } else if has_kustomization && !written.has("directory") {
+        } else if tool == SourceTool::Kustomize {
             Deployable::rendered(
                 Overlay::customized(
                     &found.path,
-                    options.customization(self.declaration),
+                    options.customization(self.declaration, &found.path, files),
                     self.context.render,
                 ),
                 applier,
@@ -198,21 +221,20 @@ impl Application<'_> {
             namespace: options.helm_text("namespace").or(self.namespace.clone()),
             capabilities,
             is_only_templated: true,
+            skips_schema: options.is_helm_flag_set("skipSchemaValidation"),
             declared_in: Some(self.declaration.home.clone()),
             ..Chart::default()
         };
 
-        let may_be_missing = options
-            .helm("ignoreMissingValueFiles")
-            .is_some_and(|flag| flag.value().text() == "true");
+        let may_be_missing = options.is_helm_flag_set("ignoreMissingValueFiles");
         for name in options
             .helm_list("valueFiles")
             .iter()
             .map(|name| self.with_environment(name.value().text()))
         {
-            match self.file(&name, found, doubt) {
-                Ok(path) => chart.values.push(Values::File(path)),
-                Err(_) if name.contains("://") => {
+            match self.values_files(&name, found, doubt) {
+                Ok(paths) => chart.values.extend(paths.into_iter().map(Values::File)),
+                Err(_) if name.contains("://") || (may_be_missing && name.contains("ARGOCD_")) => {
                     let applier = self.declaration.applier_name();
                     *doubt = Some(Doubt::UnseenInput(applier, UnseenInput::File(name)));
                 }
@@ -220,13 +242,9 @@ impl Application<'_> {
                 Err(reason) => return Err(reason),
             }
         }
-        chart.values.extend(
-            options
-                .helm("valuesObject")
-                .or(options.helm("values"))
-                .into_iter()
-                .flat_map(Values::of),
-        );
+        chart
+            .values
+            .extend(options.inline_values().into_iter().flat_map(Values::of));
 
         for parameter in options.helm_list("parameters") {
             let written = parameter.value();
@@ -255,6 +273,29 @@ impl Application<'_> {
             ));
         }
         Ok(chart)
+    }
+
+    /// A pattern stands for the files that it matches, in the order of their names.
+    fn values_files(
+        &self,
+        name: &str,
+        chart: &Found,
+        doubt: &mut Option<Doubt>,
+    ) -> Result<Vec<PathBuf>, GapCause> {
+        let Some(wildcard) = name.find(['*', '?', '[']).filter(|_| !name.contains("://")) else {
+            return Ok(vec![self.file(name, chart, doubt)?]);
+        };
+
+        let (folder, pattern) =
+            name.split_at(name[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
+        let folder = self.file(&format!("{folder}."), chart, doubt)?;
+        let found = self.context.render.files.matching(&folder.join(pattern));
+        let mut found = found.map_err(|problem| problem.as_gap_cause())?;
+        found.retain(|path| origin::is_inside(path, &folder, self.context.render));
+        if found.is_empty() {
+            return Err(Absence::FromSource(name.into()).into());
+        }
+        Ok(found)
     }
 
     /// A path starts at the chart, or with `/` at the top of its repository, or with `$name` at the
@@ -297,6 +338,10 @@ impl Application<'_> {
                 self.namespace.as_deref().unwrap_or_default(),
             ),
             ("ARGOCD_APP_NAME", self.declaration.name()),
+            (
+                "ARGOCD_APP_PROJECT_NAME",
+                self.declaration.spec().str("project"),
+            ),
         ] {
             text = text
                 .replace(&format!("${{{name}}}"), value)

@@ -65,10 +65,10 @@ impl Generators<'_> {
 
     /// With no selector, Argo CD's own cluster is among them even though it has no Secret.
     fn clusters(&mut self, options: &Excerpt) -> Generated {
-        let selector = options
-            .value()
-            .get("selector")
-            .filter(|selector| selector.entries().next().is_some());
+        let selector = options.value().get("selector").filter(|selector| {
+            selector.get("matchLabels").entries().next().is_some()
+                || selector.get("matchExpressions").has_items()
+        });
         let mut known = clusters::known(self.context);
 
         if selector.is_some() && known.is_empty() {

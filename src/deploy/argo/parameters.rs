@@ -4,6 +4,7 @@
 //! <https://github.com/argoproj/argo-cd/blob/master/applicationset/utils/utils.go>.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use serde_json::{Map, Value};
 
@@ -189,10 +190,15 @@ fn fill_plain(text: &str, flat: &BTreeMap<String, String>) -> String {
 
 /// Argo CD adds `normalize` to Sprig's functions.
 fn with_helm_s_functions(text: &str) -> String {
-    text.replace(
-        "| normalize",
-        r#"| lower | replace "_" "-" | replace "/" "-" | replace " " "-""#,
-    )
+    static CALL: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"([|({]-?\s*)normalize\b").ok());
+
+    match &*CALL {
+        Some(call) => call
+            .replace_all(text, r#"${1}include "normalize""#)
+            .into_owned(),
+        None => text.into(),
+    }
 }
 
 pub(super) fn normalized(name: &str) -> String {

@@ -9,8 +9,18 @@ use serde_json::{Value, json};
 
 use crate::deploy::declaration::Declaration;
 use crate::files::Files;
+use crate::render::helm::CHART_FILE;
+use crate::render::kustomize;
 use crate::render::kustomize::Customization;
+use crate::yaml::YamlNode;
 use crate::yaml::{Excerpt, Lookup};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SourceTool {
+    Helm,
+    Kustomize,
+    Directory,
+}
 
 /// A source as it is written, and then the files beside its manifests that override it.
 pub(super) struct SourceOptions(Vec<Excerpt>);
@@ -33,7 +43,47 @@ impl SourceOptions {
         &self.0[1..]
     }
 
-    pub fn helm(&self, key: &str) -> Option<Excerpt> {
+    /// Agrees with `GetAppSourceType`. A block of options chooses the tool, unless it holds only zero
+    /// values. Of the files in the folder, a kustomization wins over a chart.
+    pub fn tool(&self, folder: &Path, files: &Files) -> SourceTool {
+        let is_set = |value: YamlNode| {
+            value.is_scalar() && !value.is_null() && !matches!(value.text(), "" | "false")
+        };
+        let has_options = |key: &str| {
+            let mut blocks = self.0.iter().filter_map(|layer| layer.value().get(key));
+            blocks.any(|block| block.find(&is_set).is_some())
+        };
+        let has_chart = files.is_file(&folder.join(CHART_FILE));
+
+        if has_options("directory") {
+            SourceTool::Directory
+        } else if has_options("helm") && has_chart {
+            SourceTool::Helm
+        } else if kustomize::file_in(folder, files).is_some() {
+            SourceTool::Kustomize
+        } else if has_chart {
+            SourceTool::Helm
+        } else {
+            SourceTool::Directory
+        }
+    }
+
+    /// An override is a merge patch, so each `valuesObject` counts. Any of them hides `values`.
+    pub fn inline_values(&self) -> Vec<Excerpt> {
+        let layers = self.0.iter();
+        let objects =
+            Vec::from_iter(layers.filter_map(|layer| layer.child("helm")?.child("valuesObject")));
+        if objects.is_empty() {
+            return Vec::from_iter(self.helm("values"));
+        }
+        objects
+    }
+
+    pub fn is_helm_flag_set(&self, key: &str) -> bool {
+        self.helm_text(key).as_deref() == Some("true")
+    }
+
+    fn helm(&self, key: &str) -> Option<Excerpt> {
         self.0
             .iter()
             .rev()
@@ -50,7 +100,12 @@ impl SourceOptions {
             .unwrap_or_default()
     }
 
-    pub fn customization(&self, declaration: &Declaration) -> Customization {
+    pub fn customization(
+        &self,
+        declaration: &Declaration,
+        folder: &Path,
+        files: &Files,
+    ) -> Customization {
         const SHARED_FIELDS: &[&str] = &[
             "namespace",
             "namePrefix",
@@ -97,6 +152,11 @@ impl SourceOptions {
         }
 
         let written = self.0[0].value().get("kustomize");
+        if written.is_true("ignoreMissingComponents")
+            && let Some(Value::Array(components)) = fields.get_mut("components")
+        {
+            components.retain(|path| files.exists(&folder.join(path.as_str().unwrap_or_default())));
+        }
         if written.is_true("labelWithoutSelector")
             && let Some(pairs) = fields.remove("commonLabels")
         {
@@ -106,7 +166,7 @@ impl SourceOptions {
     }
 }
 
-/// From what `kustomize edit set image` takes: `[old=]new[:tag][@digest]`.
+/// From what `kustomize edit set image` takes: `[old=]new[:tag][@digest]`. A `*` keeps what is there.
 fn image_entry(written: &str) -> Value {
     let (old, new) = written
         .split_once('=')
@@ -128,6 +188,7 @@ fn image_entry(written: &str) -> Value {
     fields
         .into_iter()
         .filter_map(|(key, value)| Some((key, value?)))
+        .filter(|(_, value)| *value != "*")
         .collect()
 }
 

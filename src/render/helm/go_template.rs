@@ -10,6 +10,12 @@ use crate::process::{self, ToolError};
 use crate::render::RenderContext;
 use crate::render::cache::{Invocation, Program};
 
+/// Another tool's function of one argument can be called as `include "name"`, also in a pipe.
+/// `normalize` is Argo CD's `SanitizeName`.
+const HELPERS: &str = r#"{{- define "normalize" -}}
+{{- regexReplaceAll "[^-a-z0-9.]" (lower .) "-" | trunc 253 | trimAll "-." -}}
+{{- end -}}"#;
+
 pub struct GoTemplate<'t> {
     pub text: &'t str,
     /// What `.` is in it. It must be an object.
@@ -39,6 +45,7 @@ pub fn evaluate(
         "chart/Chart.yaml",
         "{apiVersion: v2, name: templates, version: 1.0.0}",
     );
+    stage.put("chart/templates/_helpers.tpl", HELPERS);
     stage.put("chart/templates/all.yaml", program(templates));
 
     let arguments = ["template".to_owned(), "./chart".into()];
