@@ -6,6 +6,8 @@ use super::declaration::{Declaration, DeployContext};
 use super::deployable::Deployed;
 use super::{argo, flux};
 use crate::applier::ApplierName;
+use crate::deploy::DeployableContent;
+use crate::deploy::UnreadField;
 use crate::model::{Header, live};
 use crate::yaml::{Lookup, YamlNode};
 
@@ -13,6 +15,8 @@ use crate::yaml::{Lookup, YamlNode};
 pub enum Deployer {
     Kustomization,
     HelmRelease,
+    /// The Flux Operator's.
+    ResourceSet,
     Application,
     ApplicationSet,
 }
@@ -27,6 +31,7 @@ impl Deployer {
         match (group, kind) {
             ("kustomize.toolkit.fluxcd.io", "Kustomization") => Some(Self::Kustomization),
             ("helm.toolkit.fluxcd.io", "HelmRelease") => Some(Self::HelmRelease),
+            ("fluxcd.controlplane.io", "ResourceSet") => Some(Self::ResourceSet),
             ("argoproj.io", "Application") => Some(Self::Application),
             ("argoproj.io", "ApplicationSet") => Some(Self::ApplicationSet),
             _ => None,
@@ -40,7 +45,7 @@ impl Deployer {
             Self::Kustomization | Self::HelmRelease => {
                 flux::has_its_inputs(declaration, context.catalog)
             }
-            Self::Application => true,
+            Self::Application | Self::ResourceSet => true,
             Self::ApplicationSet => declaration
                 .object
                 .value()
@@ -55,7 +60,9 @@ impl Deployer {
         entries
             .map(|entry| {
                 ApplierName::object(
-                    declaration.kind(),
+                    entry
+                        .non_empty("kind")
+                        .map_or(declaration.kind(), YamlNode::text),
                     declaration.namespace_in(Some(entry)),
                     entry.str("name"),
                 )
@@ -87,6 +94,7 @@ impl Deployer {
         match self {
             Self::Kustomization => flux::kustomization(declaration, context),
             Self::HelmRelease => flux::release(declaration, context),
+            Self::ResourceSet => flux::resource_set(declaration, context),
             Self::Application => argo::application(declaration, context),
             Self::ApplicationSet => argo::application_set(declaration, context),
         }
@@ -96,7 +104,9 @@ impl Deployer {
 /// A cheap test that saves looking further at most text.
 pub fn may_declare(text: &[u8]) -> bool {
     let has = |part: &str| memmem::find(text, part.as_bytes()).is_some();
-    has("toolkit.fluxcd.io/") || (has("argoproj.io/v1alpha1") && has("Application"))
+    has("toolkit.fluxcd.io/")
+        || has("fluxcd.controlplane.io/v")
+        || (has("argoproj.io/v1alpha1") && has("Application"))
 }
 
 /// Whether a text may hold a declaration, or a cluster Secret, which names an Application's
@@ -118,7 +128,7 @@ pub fn named_paths<'a>(header: &Header<'a>) -> Vec<&'a str> {
             .chain(spec.get("source"))
             .map(|source| source.get("path"))
             .collect(),
-        Some(Deployer::ApplicationSet) | None => Vec::new(),
+        Some(Deployer::ApplicationSet | Deployer::ResourceSet) | None => Vec::new(),
     };
     paths.into_iter().flatten().map(YamlNode::text).collect()
 }

@@ -19,6 +19,7 @@ pub enum RendererKind {
     Plan,
     Template,
     ApplicationSet,
+    ResourceSet,
 }
 
 /// One chart, overlay or plan, with all that it is to be rendered with. Making one runs nothing.

@@ -222,7 +222,7 @@ fn of_generator(fault: &GeneratorFault) -> String {
         GeneratorFault::MatrixNotOfTwo => "a matrix needs two generators".into(),
         GeneratorFault::MergeOfNone => "a merge needs generators".into(),
         GeneratorFault::TooMany => format!(
-            "it makes more than {} Applications, which is rolllint's limit",
+            "it makes more than {} objects, which is rolllint's limit",
             limits::DEPLOYED_UNITS
         ),
         GeneratorFault::Unfilled(cause) => format!("its template could not be filled in: {cause}"),

@@ -32,6 +32,7 @@ pub fn renderer_kind(kind: RendererKind) -> &'static str {
         RendererKind::Plan => "a Terraform plan",
         RendererKind::Template => "an OpenShift Template",
         RendererKind::ApplicationSet => "an ApplicationSet",
+        RendererKind::ResourceSet => "a ResourceSet",
     }
 }
 
@@ -146,6 +147,7 @@ fn unit_json(unit: &UnitOutline) -> Value {
         UnitKind::Rendered(RendererKind::Plan) => ("plan", None),
         UnitKind::Rendered(RendererKind::Template) => ("template", None),
         UnitKind::Rendered(RendererKind::ApplicationSet) => ("applications", None),
+        UnitKind::Rendered(RendererKind::ResourceSet) => ("resources", None),
         UnitKind::Helmfile => ("helmfile", None),
         UnitKind::Environment(name) => ("environment", name.clone()),
         UnitKind::Declaration(name) => ("declaration", Some(name.to_string())),

@@ -476,7 +476,13 @@ impl<'w> WorkList<'w> {
             Haste::Thorough => false,
             Haste::UntilReachedBy(changed) => unit.depends_on(changed, context),
         };
-        if is_changed || unit.renderer()?.kind() == RendererKind::ApplicationSet {
+        let kind = unit.renderer()?.kind();
+        if is_changed
+            || matches!(
+                kind,
+                RendererKind::ApplicationSet | RendererKind::ResourceSet
+            )
+        {
             return None;
         }
 
