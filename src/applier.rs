@@ -24,6 +24,7 @@ pub enum ApplierName {
         name: String,
     },
     HelmfileRelease(String),
+    Helmfile,
 }
 
 impl ApplierName {
@@ -51,6 +52,7 @@ impl fmt::Display for ApplierName {
                 name,
             } => write!(out, "{kind} {namespace}/{name}"),
             Self::HelmfileRelease(name) => write!(out, "the release {name}"),
+            Self::Helmfile => write!(out, "the helmfile"),
         }
     }
 }

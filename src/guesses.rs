@@ -393,6 +393,10 @@ pub fn has_placeholder(text: &str) -> bool {
     let has_a_mark = bytes.iter().fold(false, |any, byte| {
         any | matches!(byte, b'$' | b'{' | b'%' | b'<' | b'_')
     });
+    // helmfile has vals look such a reference up.
+    if text.starts_with("ref+") && text.contains("://") {
+        return true;
+    }
     has_a_mark
         && bytes
             .iter()

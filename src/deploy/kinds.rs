@@ -2,6 +2,8 @@
 
 use memchr::memmem;
 
+use crate::deploy::DeployableContent;
+use crate::deploy::UnreadField;
 use super::declaration::{Declaration, DeployContext};
 use super::deployable::Deployed;
 use super::{argo, flux};

@@ -4,6 +4,7 @@
 use rayon::prelude::*;
 use serde_json::Value;
 
+use crate::applier::ApplyOptions;
 use super::engine::{Denial, Stop};
 use super::policies::{self, Policy};
 use super::request::{Request, Surroundings, set, template_pointer};

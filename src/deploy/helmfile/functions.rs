@@ -26,12 +26,80 @@ pub fn rewrite(template: &str, read: &mut impl FnMut(&str) -> Option<String>) ->
 
     for part in parts {
         let (action, rest) = part.split_at(part.find("}}").unwrap_or(0));
-        result.extend(["{{", &rewrite_action(action, read), rest]);
+        let may_be_unset = is_a_test(action) || is_tested_later(action, template);
+        result.extend(["{{", &rewrite_action(action, may_be_unset, read), rest]);
     }
     result
 }
 
-fn rewrite_action(action: &str, read: &mut impl FnMut(&str) -> Option<String>) -> String {
+/// Whether an action allows for a value that is empty.
+fn is_a_test(action: &str) -> bool {
+    let mut words = action.split([' ', '\t', '\n', '(']);
+    words.any(|word| {
+        matches!(
+            word,
+            "default" | "if" | "with" | "or" | "coalesce" | "empty" | "ternary"
+        )
+    })
+}
+
+/// Whether an action sets a variable that another one tests.
+fn is_tested_later(action: &str, template: &str) -> bool {
+    let Some((variable, _)) = action.split_once('=').filter(|_| action.contains("env")) else {
+        return false;
+    };
+    let variable = variable.trim_matches([' ', '-', ':']);
+
+    let mut actions = template
+        .split("{{")
+        .filter_map(|part| Some(part.split_once("}}")?.0));
+    variable.starts_with('$') && actions.any(|other| other.contains(variable) && is_a_test(other))
+}
+
+/// helmfile fills its templates with `missingkey=error`, and helm does not. So each use of a key that
+/// the values lack becomes a call that fails if it is reached.
+pub fn fail_on_missing_keys(template: &str, values: &Value) -> String {
+    static ACTION: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?s)\{\{.*?\}\}").ok());
+    static USE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let values = r"([\s({])\$?\.(?:Values|StateValues|Environment\.Values)((?:\.\w+)+)";
+        Regex::new(&format!(r#""(?:[^"\\]|\\.)*"|`[^`]*`|{values}"#)).ok()
+    });
+    let (Some(action), Some(use_of_values)) = (&*ACTION, &*USE) else {
+        return template.into();
+    };
+
+    let rewrite_use = |found: &Captures| {
+        let mut inner = values;
+        for key in found
+            .get(2)
+            .iter()
+            .flat_map(|path| path.as_str().split('.').skip(1))
+        {
+            match inner.get(key) {
+                Some(value) => inner = value,
+                None => {
+                    return format!(
+                        r#"{}(fail "the environment has no value {key}")"#,
+                        &found[1]
+                    );
+                }
+            }
+        }
+        found[0].to_owned()
+    };
+    let rewritten = action.replace_all(template, |found: &Captures| {
+        use_of_values
+            .replace_all(&found[0], rewrite_use)
+            .into_owned()
+    });
+    rewritten.into_owned()
+}
+
+fn rewrite_action(
+    action: &str,
+    may_be_unset: bool,
+    read: &mut impl FnMut(&str) -> Option<String>,
+) -> String {
     let Some(call) = &*CALL else {
         return action.into();
     };
@@ -46,13 +114,7 @@ fn rewrite_action(action: &str, read: &mut impl FnMut(&str) -> Option<String>) -
         match (found.get(1).map_or("", |name| name.as_str()), argument) {
             // A variable is taken to be unset where the template allows for that, and is else a
             // placeholder.
-            ("env", _)
-                if action
-                    .split_whitespace()
-                    .any(|word| matches!(word, "default" | "if" | "with" | "or")) =>
-            {
-                format!("substr 0 0 {quoted}")
-            }
+            ("env", _) if may_be_unset => format!("substr 0 0 {quoted}"),
             ("env" | "requiredEnv", _) => format!(r#"printf "${{%s}}" {quoted}"#),
             ("fetchSecretValue", _) => format!(r#"printf "<secret>%.0s" {quoted}"#),
             ("expandSecretRefs", _) => "default dict".into(),

@@ -4,10 +4,11 @@
 //! Its files are read here, and their templates go to helm, which has no function that runs
 //! anything.
 
+mod environment;
 mod functions;
 mod release;
 mod state;
 
+pub use environment::{environments, is_helmfile, looks_like_a_helmfile};
 #[cfg(fuzzing)]
 pub use functions::rewrite;
-pub use release::{environments, is_helmfile, looks_like_a_helmfile};

@@ -1,195 +1,51 @@
-//! From a helmfile's state to what each of its releases renders.
+//! What one release of a helmfile renders.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::state::{IfMissing, State};
+use super::state::State;
+use crate::applier::ApplyOptions;
 use crate::applier::{Applier, ApplierName, DeployTool};
+use crate::deploy::UnreadField;
 use crate::deploy::declaration::DeployContext;
-use crate::deploy::deployable::{Deployable, DeployableContent, Deployed, Unplayed};
+use crate::deploy::deployable::{Deployable, DeployableContent, Deployed};
 use crate::deploy::origin;
-use crate::doubt::{Doubt, UnseenInput};
+use crate::doubt::Doubt;
 use crate::gap::{Absence, GapCause};
+use crate::limits;
+use crate::model::reading::HELMFILE;
 use crate::paths;
 use crate::render::helm::{CHART_FILE, Capabilities, Chart, SetValue, Values};
 use crate::render::kustomize::{self, Customization, Overlay};
 use crate::store::Remote;
+use crate::yaml;
+use crate::yaml::YamlNode;
 use crate::yaml::{Excerpt, Lookup};
 
-const DEFAULT_ENVIRONMENT: &str = "default";
+/// This stops a cycle of templates.
+const DEEPEST_TEMPLATE: usize = 4;
 
-/// This stops a cycle of helmfiles.
-const DEEPEST_HELMFILE: usize = 8;
-
-/// helmfile looks for these by default.
-pub fn is_helmfile(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let name = name.trim_end_matches(".gotmpl");
-
-    let is_in_folder = path
-        .parent()
-        .is_some_and(|folder| folder.ends_with("helmfile.d"));
-    matches!(name, "helmfile.yaml" | "helmfile.yml")
-        || (is_in_folder && paths::is_yaml(Path::new(name)))
+/// The release itself, or a template that it inherits.
+#[derive(Clone)]
+struct Layer {
+    fields: Excerpt,
+    /// The fields that are not inherited.
+    except: Vec<String>,
 }
 
-/// `helmfile -f` takes a file of any name. It goes by lines, since a helmfile may be a template.
-pub fn looks_like_a_helmfile(text: &str) -> bool {
-    let has_top_key = |key: &str| text.lines().any(|line| line.starts_with(key));
-    let has_entry = |key: &str| {
-        text.lines()
-            .any(|line| line.trim_start_matches([' ', '-']).starts_with(key))
-    };
-
-    text.contains("releases:")
-        && has_top_key("releases:")
-        && has_entry("chart:")
-        && has_entry("name:")
-        && !has_top_key("kind:")
-}
-
-pub struct Environment {
-    /// It is `None` for the default one.
-    pub name: Option<String>,
-    pub deployed: Deployed,
-    /// The helmfiles, bases and values files that were read.
-    pub read: Vec<PathBuf>,
-}
-
-pub fn environments(file: &Path, context: DeployContext) -> Vec<Environment> {
-    // The default environment may well lack values, but its first parts still name the others.
-    let mut probe = State::new(file, DEFAULT_ENVIRONMENT, context.render);
-    _ = probe.load(file);
-    let mut names = probe.environment_names();
-    if names.is_empty() {
-        names.insert(DEFAULT_ENVIRONMENT.into());
-    }
-
-    let mut all = Vec::new();
-    for name in names {
-        let mut environment = Environment {
-            name: Some(name.clone()).filter(|name| name != DEFAULT_ENVIRONMENT),
-            deployed: Deployed::default(),
-            read: Vec::new(),
-        };
-        environment.add_helmfile(
-            file,
-            State::new(file, &name, context.render),
-            &[],
-            DEEPEST_HELMFILE,
-            context,
-        );
-        all.push(environment);
-    }
-    all
-}
-
-impl Environment {
-    /// `inherited` are the files that the helmfiles above it have read.
-    fn add_helmfile(
-        &mut self,
-        file: &Path,
-        mut state: State,
-        inherited: &[PathBuf],
-        depth: usize,
-        context: DeployContext,
-    ) {
-        if let Err(reason) = state.load(file) {
-            self.deployed.unplayed.push(reason.into());
-            self.claim_charts_near(file, context);
-            self.read.append(&mut state.read);
-            return;
+impl Layer {
+    fn child(&self, key: &str) -> Option<Excerpt> {
+        if self.except.iter().any(|field| field == key) {
+            return None;
         }
-
-        for entry in state.all_of("helmfiles").iter().flat_map(Excerpt::elements) {
-            let name = entry.value().get("path").unwrap_or(entry.value()).text();
-            let pattern = paths::join(&state.folder, name);
-            let inner_files = match context.render.files.matching(&pattern) {
-                Ok(found) => found,
-                Err(problem) => {
-                    let cause =
-                        GapCause::InFile(problem.file.clone(), Box::new(problem.as_gap_cause()));
-                    self.deployed.unplayed.push(cause.into());
-                    continue;
-                }
-            };
-            if inner_files.is_empty() || depth == 0 {
-                self.deployed
-                    .unplayed
-                    .push(GapCause::from(Absence::Helmfile(name.into())).into());
-                continue;
-            }
-
-            for inner_file in inner_files {
-                let mut inner = State::new(&inner_file, state.environment, context.render);
-                inner.from_parent = state
-                    .mappings(entry.child("values"), None, IfMissing::Skip)
-                    .unwrap_or_default();
-                let read_above = [inherited, &state.read].concat();
-                self.add_helmfile(&inner_file, inner, &read_above, depth - 1, context);
-            }
-        }
-
-        let read_for_all = [inherited, &state.read].concat();
-        for written in state.releases() {
-            let unseen = state.unseen.clone();
-            let read_before = state.read.len();
-            let mut release = Release::new(&written, file, &mut state, context);
-            match release.unit(self.name.as_deref(), &mut self.deployed) {
-                Ok(None) => {}
-                Ok(Some(mut unit)) => {
-                    let read =
-                        BTreeSet::from_iter(read_for_all.iter().chain(&state.read[read_before..]));
-                    unit.fed_by.extend(
-                        read.into_iter()
-                            .filter_map(|path| Excerpt::standing_for(path)),
-                    );
-                    self.deployed.units.push(unit);
-                }
-                Err(cause) => self.deployed.unplayed.push(Unplayed {
-                    subject: Some(ApplierName::HelmfileRelease(
-                        written.value().str("name").into(),
-                    )),
-                    cause,
-                }),
-            }
-            state.unseen = unseen;
-        }
-        self.read.append(&mut state.read);
-    }
-
-    /// The charts that a helmfile names are not deployed on their defaults, even if it cannot be
-    /// filled in.
-    fn claim_charts_near(&mut self, file: &Path, context: DeployContext) {
-        let Ok(source) = context.render.files.read(file) else {
-            return;
-        };
-
-        for (_, name) in source
-            .text
-            .lines()
-            .filter_map(|line| line.split_once("chart:"))
-        {
-            let chart = name
-                .trim()
-                .split([',', '}', ' '])
-                .next()
-                .unwrap_or_default()
-                .trim_matches(['"', '\'']);
-            if !chart.is_empty() {
-                self.deployed
-                    .claims
-                    .push(paths::join(&paths::folder_of(file), chart));
-            }
-        }
+        self.fields.child(key)
     }
 }
 
-struct Release<'r, 's> {
+pub(super) struct Release<'r, 's> {
     /// The templates that it inherits, and then the release itself.
-    layers: Vec<Excerpt>,
+    layers: Vec<Layer>,
     file: &'r Path,
     state: &'r mut State<'s>,
     context: DeployContext<'r>,
@@ -198,20 +54,31 @@ struct Release<'r, 's> {
 }
 
 impl<'r, 's> Release<'r, 's> {
-    fn new(
+    pub fn new(
         written: &Excerpt,
         file: &'r Path,
         state: &'r mut State<'s>,
         context: DeployContext<'r>,
     ) -> Self {
-        let templates = state.all_of("templates");
-        let inherited = written.value().get("inherit").items().filter_map(|entry| {
-            templates
-                .iter()
-                .rev()
-                .find_map(|all| all.child(entry.str("template")))
-        });
-        let layers = inherited.chain([written.clone()]).collect();
+        let mut layers = Vec::new();
+        let of_release = |name: &str| {
+            let mut entries = written.value().get("inherit").items();
+            entries.any(|entry| entry.str("template") == name)
+        };
+        if let Some(defaults) = state.field("defaultInherit") {
+            let names = defaults.value().items().chain([defaults.value()]);
+            for name in names.map(YamlNode::text).filter(|name| !of_release(name)) {
+                let template = template_named(name, state);
+                add_layers(template, Vec::new(), state, DEEPEST_TEMPLATE, &mut layers);
+            }
+        }
+        add_layers(
+            Some(written.clone()),
+            Vec::new(),
+            state,
+            DEEPEST_TEMPLATE,
+            &mut layers,
+        );
 
         let mut release = Self {
             layers,
@@ -225,12 +92,43 @@ impl<'r, 's> Release<'r, 's> {
                 .field(key)
                 .map_or(Value::from(""), |value| value.value().to_json())
         };
-        release.data = json!({"Name": json_of("name"), "Namespace": json_of("namespace"), "Chart": json_of("chart"), "Labels": json_of("labels")});
+        let mut labels = json!({});
+        let own = release
+            .layers
+            .iter()
+            .filter_map(|layer| layer.child("labels"));
+        for layer in release.state.all_of("commonLabels").into_iter().chain(own) {
+            yaml::merge_json(&mut labels, &layer.value().to_json());
+        }
+        release.data = json!({
+            "Name": json_of("name"),
+            "Namespace": json_of("namespace"),
+            "Chart": json_of("chart"),
+            "ChartVersion": json_of("version"),
+            "KubeContext": json_of("kubeContext"),
+            "Labels": labels,
+        });
         release
     }
 
+    /// The helmfile's own namespace and context win over those of its releases.
     fn field(&self, key: &str) -> Option<Excerpt> {
-        self.layers.iter().rev().find_map(|layer| layer.child(key))
+        let own = self.layers.iter().rev().find_map(|layer| layer.child(key));
+        match key {
+            "namespace" | "kubeContext" => self.state.field(key).or(own),
+            "apiVersions" | "kubeVersion" => own.or_else(|| self.state.field(key)),
+            _ => own,
+        }
+    }
+
+    pub fn unread(&self) -> Vec<UnreadField> {
+        let name = self.data["Name"].as_str().unwrap_or_default();
+        let owner = ApplierName::HelmfileRelease(name.into());
+
+        let layers = self.layers.iter().map(|layer| layer.fields.value());
+        layers
+            .flat_map(|fields| UnreadField::all_in(Some(fields), (HELMFILE, "Release"), &owner))
+            .collect()
     }
 
     /// It is empty if neither the release nor `helmDefaults` has the field.
@@ -258,7 +156,7 @@ impl<'r, 's> Release<'r, 's> {
             && self.text("installedTemplate")?.trim() != "false")
     }
 
-    fn unit(
+    pub fn unit(
         &mut self,
         environment: Option<&str>,
         deployed: &mut Deployed,
@@ -296,12 +194,16 @@ impl<'r, 's> Release<'r, 's> {
                     path,
                     release: Some(name),
                     namespace,
-                    capabilities: Capabilities::of(&(self.context.settings_of)(environment)),
+                    capabilities: self.capabilities(environment)?,
+                    skips_schema: self.text("skipSchemaValidation")? == "true",
                     declared_in: Some(self.file.to_owned()),
                     builds_dependencies: true,
                     ..Chart::default()
                 };
-                self.add_values(&mut chart)?;
+                self.state.values_path_prefix = self.text("valuesPathPrefix")?;
+                let added = self.add_values(&mut chart);
+                self.state.values_path_prefix.clear();
+                added?;
                 let unseen = self.state.unseen.clone();
                 Deployable {
                     doubt: unseen
@@ -316,6 +218,19 @@ impl<'r, 's> Release<'r, 's> {
         Ok(Some(unit))
     }
 
+    fn capabilities(&mut self, environment: Option<&str>) -> Result<Capabilities, GapCause> {
+        let mut capabilities = Capabilities::of(&(self.context.settings_of)(environment));
+        let version = Some(self.text("kubeVersion")?).filter(|version| !version.is_empty());
+        capabilities.kube_version = version.or(capabilities.kube_version);
+
+        for version in self.field("apiVersions").iter().flat_map(Excerpt::elements) {
+            capabilities
+                .api_versions
+                .push(version.value().text().into());
+        }
+        Ok(capabilities)
+    }
+
     fn applier(&mut self, name: &str, namespace: Option<String>) -> Result<Applier, GapCause> {
         // An entry of `needs` may start with a context and a namespace.
         let applier_name = |need: &str| {
@@ -325,10 +240,18 @@ impl<'r, 's> Release<'r, 's> {
             .field("needs")
             .map(|needs| needs.elements())
             .unwrap_or_default();
-        let waits = self.text("wait")? == "true" || self.text("atomic")? == "true";
+        let mut waits = false;
+        for key in ["wait", "atomic", "rollbackOnFailure"] {
+            waits |= self.text(key)? == "true";
+        }
+        let options = ApplyOptions {
+            recreates: self.text("updateStrategy")? == "reinstallIfForbidden",
+            ..ApplyOptions::of_helm(name, namespace.as_deref().unwrap_or_default())
+        };
 
         Ok(Applier {
             waits,
+            options,
             after: needs
                 .iter()
                 .map(|need| applier_name(need.value().text()))
@@ -352,12 +275,9 @@ impl<'r, 's> Release<'r, 's> {
             );
         }
 
-        // A pattern of one level enters no linked folder, and so cannot pass the limit on links.
-        let manifests = render.files.matching(&folder.join("*.y*ml"));
-        Deployable::new(
-            DeployableContent::Files(manifests.unwrap_or_default()),
-            applier,
-        )
+        let mut manifests = render.files.files_below(folder).unwrap_or_default();
+        manifests.retain(|path| paths::is_yaml(path));
+        Deployable::new(DeployableContent::Files(manifests), applier)
     }
 
     fn remote(&mut self, chart: &str) -> Result<Remote, GapCause> {
@@ -403,7 +323,8 @@ impl<'r, 's> Release<'r, 's> {
     }
 
     fn add_values(&mut self, chart: &mut Chart) -> Result<(), GapCause> {
-        let if_missing = self.state.if_missing(&self.layers);
+        let owners = Vec::from_iter(self.layers.iter().map(|layer| layer.fields.clone()));
+        let if_missing = self.state.if_missing(&owners);
 
         for layer in self.layers.clone() {
             for key in ["valuesTemplate", "values"] {
@@ -423,43 +344,85 @@ impl<'r, 's> Release<'r, 's> {
                 }
             }
 
-            for (key, flag) in [("set", "--set"), ("setString", "--set-string")] {
+            for key in ["setTemplate", "set", "setString"] {
                 for entry in layer.child(key).iter().flat_map(Excerpt::elements) {
-                    let written = entry.value();
-                    let listed =
-                        Vec::from_iter(written.get("values").items().map(|item| item.text()));
-                    let value = if listed.is_empty() {
-                        written.str("value").to_owned()
-                    } else {
-                        format!("{{{}}}", listed.join(","))
-                    };
-                    chart.set.push(SetValue::one(
-                        flag,
-                        written.str("name"),
-                        &value,
-                        entry.child("value"),
-                    ));
+                    chart.set.push(self.set_value(key, &entry)?);
                 }
             }
-
-            self.state.note_secrets(&layer);
-            let is_changed_later = |key: &&str| layer.value().has(key);
-            if let Some(key) = [
-                "jsonPatches",
-                "strategicMergePatches",
-                "transformers",
-                "postRenderer",
-            ]
-            .into_iter()
-            .find(is_changed_later)
-            {
-                self.state.unseen = Some(UnseenInput::Field(key));
+            if layer.child("secrets").is_some() {
+                self.state.note_secrets(&layer.fields);
             }
         }
 
         chart.variables = self.state.value_mappings().cloned().collect();
         Ok(())
     }
+
+    /// `list` is the key of the list that the entry is in.
+    fn set_value(&mut self, list: &str, entry: &Excerpt) -> Result<SetValue, GapCause> {
+        let written = entry.value();
+        let mut text_of = |value: &str| match list {
+            "setTemplate" => self.state.fill_text(value, Some(&self.data)),
+            _ => Ok(value.to_owned()),
+        };
+
+        let name = text_of(written.str("name"))?;
+        let listed = Vec::from_iter(written.get("values").items().map(YamlNode::text));
+        let value = if listed.is_empty() {
+            text_of(written.str("value"))?
+        } else {
+            text_of(&format!("{{{}}}", listed.join(",")))?
+        };
+
+        let file = text_of(written.str("file"))?;
+        if !file.is_empty() {
+            let path = paths::join(&self.state.folder, &file);
+            let source = self.state.read_file(&path).ok_or(Absence::File(path))?;
+            return Ok(SetValue::as_given(
+                "--set-literal",
+                &format!("{name}={}", source.text),
+            ));
+        }
+
+        let flag = if list == "setString" {
+            "--set-string"
+        } else {
+            "--set"
+        };
+        Ok(SetValue::one(flag, &name, &value, entry.child("value")))
+    }
+}
+
+fn template_named(name: &str, state: &State) -> Option<Excerpt> {
+    let all = state.all_of("templates");
+    all.iter().rev().find_map(|templates| templates.child(name))
+}
+
+/// Adds what a release or a template inherits, and then itself.
+fn add_layers(
+    fields: Option<Excerpt>,
+    except: Vec<String>,
+    state: &State,
+    depth: usize,
+    layers: &mut Vec<Layer>,
+) {
+    let Some(fields) = fields else {
+        return;
+    };
+    if depth == 0 || layers.len() > limits::DEPLOYED_UNITS {
+        return;
+    }
+
+    for entry in fields.value().get("inherit").items() {
+        let own = entry
+            .get("except")
+            .items()
+            .map(|field| field.text().to_owned());
+        let except = own.chain(except.iter().cloned()).collect();
+        let template = template_named(entry.str("template"), state);
+        add_layers(template, except, state, depth - 1, layers);
+    }
+    layers.push(Layer { fields, except });
 }
 
 fn as_yaml(mapping: &Excerpt) -> String {

@@ -10,8 +10,11 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::functions;
+use crate::applier::ApplierName;
+use crate::deploy::UnreadField;
 use crate::doubt::UnseenInput;
 use crate::gap::{Absence, GapCause};
+use crate::model::reading::HELMFILE;
 use crate::render::RenderContext;
 use crate::render::helm::{self, GoTemplate, TemplateError};
 use crate::yaml::{self, Excerpt, Lookup, Origin, Source, YamlNode};
@@ -42,6 +45,8 @@ pub(super) struct State<'s> {
     defaults: Vec<Excerpt>,
     of_environment: Vec<Excerpt>,
     pub from_parent: Vec<Excerpt>,
+    /// That of the release whose values are being read.
+    pub values_path_prefix: String,
     pub read: Vec<PathBuf>,
     /// Something that gives values and could not be read.
     pub unseen: Option<UnseenInput>,
@@ -59,6 +64,7 @@ impl<'s> State<'s> {
             defaults: Vec::new(),
             of_environment: Vec::new(),
             from_parent: Vec::new(),
+            values_path_prefix: String::new(),
             read: Vec::new(),
             unseen: None,
         }
@@ -73,7 +79,7 @@ impl<'s> State<'s> {
     fn load_to_depth(&mut self, file: &Path, depth: usize) -> Result<(), GapCause> {
         let source = self.read_file(file).ok_or(Absence::File(file.to_owned()))?;
 
-        if !source.text.contains("{{") {
+        if !is_template(&source) {
             return parse(&source)?
                 .into_iter()
                 .try_for_each(|layer| self.add(layer, depth));
@@ -159,6 +165,24 @@ impl<'s> State<'s> {
             .collect()
     }
 
+    /// What the helmfile and its environment set, and is not read. It bears on every release.
+    pub fn unread(&self) -> Vec<UnreadField> {
+        let owner = ApplierName::Helmfile;
+        let unread_in = |kind, mapping| UnreadField::all_in(mapping, (HELMFILE, kind), &owner);
+
+        let mut unread = Vec::new();
+        for layer in self.layers.iter().map(Excerpt::value) {
+            // A key with a dot in front only holds anchors.
+            let own = unread_in("State", Some(layer)).into_iter();
+            unread.extend(own.filter(|field| !field.name.starts_with('.')));
+            unread.extend(unread_in(
+                "Environment",
+                layer.get("environments").get(self.environment),
+            ));
+        }
+        unread
+    }
+
     pub fn environment_names(&self) -> BTreeSet<String> {
         self.layers
             .iter()
@@ -198,6 +222,7 @@ impl<'s> State<'s> {
             }
 
             let name = self.fill_text(entry.value().text(), release)?;
+            let name = format!("{}{name}", self.values_path_prefix);
             let found = self
                 .context
                 .files
@@ -221,7 +246,7 @@ impl<'s> State<'s> {
                         .is_ignored(&path, &self.context.worktree.top);
 
                 if may_be_there_at_the_deploy {
-                    self.unseen = Some(UnseenInput::File(name));
+                    self.unseen = Some(UnseenInput::File(name.clone()));
                 } else if if_missing == IfMissing::Fail {
                     return Err(Absence::File(path).into());
                 }
@@ -229,6 +254,10 @@ impl<'s> State<'s> {
             for source in sources {
                 let is_template =
                     paths::has_ending(&source.path, &["gotmpl"]) && source.text.contains("{{");
+                if paths::has_ending(&source.path, &["hcl"]) {
+                    self.unseen = Some(UnseenInput::File(name.clone()));
+                    continue;
+                }
                 mappings.extend(if is_template {
                     self.filled(&source.text, &source.path, release)?
                 } else {
@@ -274,10 +303,15 @@ impl<'s> State<'s> {
             "Environment": {"Name": self.environment, "Values": values},
             "Values": values,
             "StateValues": values,
-            "Namespace": "",
+            "Namespace": self.field("namespace").map_or(json!(""), |name| name.value().to_json()),
             "Release": release.unwrap_or(&later),
         });
 
+        let template = if release.is_some() && self.unseen.is_none() {
+            &functions::fail_on_missing_keys(template, &values)
+        } else {
+            template
+        };
         let text = functions::rewrite(template, &mut |path| {
             Some(
                 self.read_file(&paths::join(&self.folder, path))?
@@ -296,7 +330,7 @@ impl<'s> State<'s> {
         .concat())
     }
 
-    fn read_file(&mut self, path: &Path) -> Option<Arc<Source>> {
+    pub fn read_file(&mut self, path: &Path) -> Option<Arc<Source>> {
         let source = self
             .context
             .files
@@ -306,6 +340,32 @@ impl<'s> State<'s> {
         self.read.push(path.to_owned());
         Some(source)
     }
+}
+
+/// Since version 1, only a `.gotmpl` is a template. Another file that makes sense only as one must be
+/// for an earlier version.
+fn is_template(helmfile: &Arc<Source>) -> bool {
+    const OWN_WORDS: &[&str] = &[
+        ".Environment",
+        ".StateValues",
+        "requiredEnv",
+        "env \"",
+        "readFile",
+    ];
+    if !helmfile.text.contains("{{") {
+        return false;
+    }
+
+    // An action that stands by itself parses as a mapping whose key is a mapping.
+    let is_action = |value: YamlNode| !value.is_scalar() && value.written().starts_with("{{");
+    let is_plain = parse(helmfile).is_ok_and(|parts| {
+        parts
+            .iter()
+            .all(|part| part.value().find(&is_action).is_none())
+    });
+    paths::has_ending(&helmfile.path, &["gotmpl"])
+        || !is_plain
+        || guesses::contains_any(&helmfile.text, OWN_WORDS)
 }
 
 fn parse(source: &Arc<Source>) -> Result<Vec<Excerpt>, GapCause> {
