@@ -193,7 +193,7 @@ fn is_to_be_split(unit: &Unit, problem: &Problem) -> bool {
     matches!(unit.content, Content::Overlay(_))
         && matches!(
             problem.kind,
-            ProblemKind::NeedsNetwork(_) | ProblemKind::NotRendered
+            ProblemKind::NeedsNetwork(_) | ProblemKind::NotRendered | ProblemKind::LacksValue
         )
 }
 
