@@ -10,6 +10,7 @@ use crate::applier::DeployTool;
 use crate::config::Severity;
 use crate::doubt::Doubt;
 use crate::finding::{Finding, RemedyHint};
+use crate::guesses;
 use crate::model::Target;
 use crate::rules::explain;
 use crate::targets::{LoadedTarget, Locator};
@@ -85,18 +86,22 @@ impl<'r, 'a> Reporter<'r, 'a> {
 
     /// An error in doubt is a warning. Two doubts leave nothing to act on, and so make a note: an
     /// object that only lacks the values which were not given, and a warning about one that is not
-    /// deployed.
+    /// deployed. What is named for production may well be deployed by hand.
     fn lowered(&self, finding: &Finding<'a>) -> Option<(Severity, &'a Doubt)> {
         let is_about_room = matches!(
             finding.remedy_hint,
             Some(RemedyHint::Room(_) | RemedyHint::Hang)
         );
 
+        let is_for_production =
+            guesses::parts_of(&self.loaded.name).any(guesses::is_production_word);
         match (finding.severity, self.target.doubt_on(finding.object, [])) {
             (Severity::Error, Some(doubt @ Doubt::StandInValues(_))) if !is_about_room => {
                 Some((Severity::Note, doubt))
             }
-            (Severity::Warning, Some(doubt @ Doubt::NotDeployed)) => Some((Severity::Note, doubt)),
+            (Severity::Warning, Some(doubt @ Doubt::NotDeployed)) if !is_for_production => {
+                Some((Severity::Note, doubt))
+            }
             _ => Some((Severity::Warning, self.doubt_on(finding)?)),
         }
     }
