@@ -237,6 +237,7 @@ pub fn scripts(data: &[u8]) {
 pub fn gatekeeper(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
     _ = crate::policy::parse_location(&text);
+    _ = crate::expressions::pattern_of_go(&text);
     if let Some(rewritten) = crate::policy::hoist(&text)
         && !text.contains("not")
     {

@@ -1,5 +1,6 @@
 //! Regular expressions, which an evaluation may build for itself and so must pay for.
 
+use super::go_syntax;
 use regex::{Regex, RegexBuilder};
 
 use super::budget;
@@ -35,9 +36,13 @@ fn compile(pattern: &str) -> Compiled {
         size: 0,
     };
 
+    let Some(pattern) = go_syntax::translate(pattern) else {
+        return compiled;
+    };
+
     for size in SIZES {
         compiled.size = size;
-        let result = RegexBuilder::new(pattern).size_limit(size).build();
+        let result = RegexBuilder::new(&pattern).size_limit(size).build();
         if !matches!(result, Err(regex::Error::CompiledTooBig(_))) {
             compiled.regex = result.ok();
             break;

@@ -7,8 +7,8 @@ use regex::Regex;
 use regorus::unstable::{BUILTINS, Expr, Parser, Ref};
 use regorus::{Engine, LimitError, Source, Value};
 
+use super::as_in_go::{self, Call};
 use crate::expressions::budget::{self, Overrun, Tree};
-use crate::expressions::regex;
 
 /// These make nothing, and are often given a whole request.
 const FREE: &[&str] = &[
@@ -41,6 +41,12 @@ pub(super) fn add_to(engine: &mut Engine) -> Option<()> {
         let metered = move |arguments: Vec<Value>| {
             pay_for(name, &arguments).map_err(out_of_steps)?;
 
+            let arguments = match as_in_go::prepare(name, arguments) {
+                Call::Settled(result) => return Ok(result),
+                Call::Delegated(arguments) => arguments,
+                Call::MayDiffer => return Err(out_of_reach().into()),
+            };
+
             let parameters = vec![syntax.clone(); arguments.len()];
             let result = match built_in(syntax.span(), &parameters, &arguments, false) {
                 Ok(result) => result,
@@ -63,8 +69,12 @@ pub(super) fn add_to(engine: &mut Engine) -> Option<()> {
     Some(())
 }
 
-/// This kind of error ends the evaluation, wherever it arises.
 fn out_of_steps(_: Overrun) -> LimitError {
+    out_of_reach()
+}
+
+/// This kind of error ends the evaluation, wherever it arises.
+fn out_of_reach() -> LimitError {
     LimitError::MemoryLimitExceeded { usage: 0, limit: 0 }
 }
 
@@ -180,13 +190,10 @@ fn add_retired_built_ins(engine: &mut Engine) {
     _ = engine.add_extension(
         "re_match".into(),
         2,
-        Box::new(|arguments: Vec<Value>| {
-            let (Ok(pattern), Ok(subject)) = (arguments[0].as_string(), arguments[1].as_string())
-            else {
-                return Ok(Value::Undefined);
-            };
-            Ok(regex(pattern, |pattern| pattern.is_match(subject))
-                .map_or(Value::Undefined, Value::from))
+        Box::new(|arguments| match as_in_go::prepare("re_match", arguments) {
+            Call::Settled(result) => Ok(result),
+            Call::Delegated(_) => Ok(Value::Undefined),
+            Call::MayDiffer => Err(out_of_reach().into()),
         }),
     );
 }

@@ -1,5 +1,6 @@
 //! Gatekeeper's constraints and mutators.
 
+mod as_in_go;
 mod built_ins;
 mod constraint;
 mod mutator;
