@@ -19,6 +19,7 @@ pub fn generated_limits(policy: &Header, namespace: &Header) -> Vec<(Value, bool
         Surroundings {
             cluster: &cluster,
             namespace: namespace.name,
+            is_namespace_guessed: false,
         },
         namespace.yaml.to_json(),
         None,

@@ -28,6 +28,7 @@ pub fn judge_as_written(list: String) -> Option<Value> {
         Surroundings {
             cluster,
             namespace: &namespace,
+            is_namespace_guessed: false,
         },
         object,
         None,

@@ -4,8 +4,10 @@
 mod cel;
 mod defaults;
 mod engine;
+mod exemptions;
 mod gatekeeper;
 mod generated;
+mod hedged;
 #[cfg(feature = "test-tools")]
 mod judge;
 mod kyverno;
@@ -25,5 +27,5 @@ pub use generated::generated_limits;
 #[cfg(feature = "test-tools")]
 pub use judge::judge_as_written;
 pub use omitted::{INCOMPLETE, mentions_omitted_fields};
-pub use policies::{inputs, is_policy};
+pub use policies::{inputs, is_policy, is_webhook_of_a_played_engine};
 pub use review::Reviews;

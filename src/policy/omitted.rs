@@ -29,15 +29,8 @@ pub(super) struct Guarded {
 }
 
 impl Guarded {
-    /// `all` are the cluster's policy objects, some of which may be parts of this one.
-    pub fn new(engine: Box<dyn Engine>, policy: &Meta, all: &[&Meta]) -> Self {
-        let mut parts: Vec<_> = all
-            .iter()
-            .copied()
-            .filter(|other| is_part_of(policy, other))
-            .collect();
-        parts.push(policy);
-
+    /// `parts` are the policy and the objects that have a say in what it does.
+    pub fn new(engine: Box<dyn Engine>, policy: &Meta, parts: &[&Meta]) -> Self {
         let mut rules = policy.spec().get("rules").items();
         let only_mutates =
             policy.group == "mutations.gatekeeper.sh" || policy.kind.contains("Mutating");
@@ -64,19 +57,6 @@ impl Guarded {
 
 fn is_about_omitted_fields(code: YamlNode) -> bool {
     mentions_omitted_fields(code.text()) || code.keys().any(mentions_omitted_fields)
-}
-
-fn is_part_of(policy: &Meta, other: &Meta) -> bool {
-    let spec = other.spec();
-
-    match other.kind {
-        "ConstraintTemplate" => spec.get("crd").get("spec").get("names").str("kind") == policy.kind,
-        "PolicyException" => other.group == policy.group,
-        kind => {
-            kind.strip_suffix("Binding") == Some(policy.kind)
-                && spec.str("policyName") == policy.name
-        }
-    }
 }
 
 impl Engine for Guarded {

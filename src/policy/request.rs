@@ -1,11 +1,12 @@
 //! One request to the API server, and what is known of the cluster around it.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
 use crate::expressions::{Data, Fault};
-use crate::model::{ClusterObjects, Meta, Object, live};
+use crate::model::{ClusterObjects, Object, live};
 
 pub(super) const UNKNOWN_USER: &str = "the user who applies the workload";
 
@@ -13,6 +14,8 @@ pub(super) const UNKNOWN_USER: &str = "the user who applies the workload";
 pub(super) struct Surroundings<'s, 'a> {
     pub cluster: &'s ClusterObjects<'a>,
     pub namespace: &'s str,
+    /// Whether that is `default` only because nothing names another.
+    pub is_namespace_guessed: bool,
 }
 
 impl<'a> Surroundings<'_, 'a> {
@@ -118,27 +121,47 @@ impl<'s, 'a> Request<'s, 'a> {
 
     /// An AdmissionRequest, without its objects.
     pub fn attributes(&self) -> Value {
-        let (group, version) = self.group_and_version();
-        let kind = json!({"group": group, "version": version, "kind": self.kind()});
-        let resource = json!({"group": group, "version": version, "resource": self.resource()});
+        let sent = self.workload.as_ref().unwrap_or(&self.object);
+        let whole = text(&sent["apiVersion"]);
+        let (group, version) = whole.split_once('/').unwrap_or(("", whole));
+        let plural = text(&sent["kind"]).to_lowercase() + "s";
+        let kind = json!({"group": group, "version": version, "kind": sent["kind"]});
+        let resource = json!({"group": group, "version": version, "resource": plural});
 
         json!({
             "kind": kind,
             "requestKind": kind,
             "resource": resource,
             "requestResource": resource,
-            "name": self.name(),
+            "name": text(&sent["metadata"]["name"]),
             "namespace": self.around.namespace,
             "operation": self.operation(),
             "userInfo": self.user().unwrap_or_default(),
             "dryRun": false,
+            "options": {
+                "apiVersion": "meta.k8s.io/v1",
+                "kind": if self.old.is_some() { "UpdateOptions" } else { "CreateOptions" },
+            },
         })
+    }
+
+    /// Autogen rewrites only the paths to `spec` and `metadata`, so the kind stays the workload's.
+    fn object_in_expressions(&self) -> Cow<'_, Value> {
+        let Some(workload) = &self.workload else {
+            return Cow::Borrowed(&self.object);
+        };
+
+        let mut object = self.object.clone();
+        for field in ["apiVersion", "kind"] {
+            object[field] = workload[field].clone();
+        }
+        Cow::Owned(object)
     }
 
     /// An AdmissionRequest, as webhooks get it.
     pub fn whole(&self) -> Value {
         let mut whole = self.attributes();
-        whole["object"] = self.object.clone();
+        whole["object"] = self.object_in_expressions().into_owned();
         whole["oldObject"] = self.old.clone().unwrap_or_default();
         whole
     }
@@ -162,7 +185,7 @@ impl<'s, 'a> Request<'s, 'a> {
                     )
                 });
             [
-                Data::of(&self.object),
+                Data::of(&self.object_in_expressions()),
                 self.old.as_ref().map_or(Data::Null, Data::of),
                 Data::map(fields),
                 self.namespace_data(),

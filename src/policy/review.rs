@@ -3,12 +3,17 @@
 
 use rayon::prelude::*;
 use serde_json::Value;
+use serde_json::json;
 
-use crate::applier::ApplyOptions;
 use super::engine::{Denial, Stop};
+use super::exemptions::{self, Vendor};
 use super::policies::{self, Policy};
 use super::request::{Request, Surroundings, set, template_pointer};
 use super::{defaults, pod};
+use crate::applier::ApplyOptions;
+use crate::applier::TRACKING_ID;
+use crate::config::TargetSettings;
+use crate::model::Header;
 use crate::model::{
     ClusterObjects, Meta, PolicyRefusal, Review, Target, Unevaluated, Workload, live,
 };
@@ -29,7 +34,7 @@ impl<'a> Reviews<'a> {
         let mut running = target
             .running
             .as_ref()
-            .map(|running| review_all(running, None))
+            .map(|running| review_all(running, None, target.settings))
             .unwrap_or_default();
         running
             .iter_mut()
@@ -37,7 +42,7 @@ impl<'a> Reviews<'a> {
             .for_each(|review| review.refusal = None);
 
         Self {
-            desired: review_all(&target.desired, target.running.as_ref()),
+            desired: review_all(&target.desired, target.running.as_ref(), target.settings),
             running,
         }
     }
@@ -69,18 +74,43 @@ impl<'a> Reviews<'a> {
 fn review_all<'a>(
     cluster: &ClusterObjects<'a>,
     running: Option<&ClusterObjects>,
+    settings: &TargetSettings,
 ) -> ByNamespace<'a> {
     let policies = policies::policies(cluster);
     if policies.is_empty() {
         return Vec::new();
     }
 
+    let configurations = cluster
+        .cluster_scoped
+        .of_kind("MutatingWebhookConfiguration");
+    let webhooks = Vec::from_iter(
+        configurations
+            .flat_map(|configuration| configuration.meta.yaml.get("webhooks").items())
+            .filter(|webhook| Vendor::of_webhook(*webhook).is_none() && webhook.has("rules"))
+            .map(YamlNode::to_json),
+    );
+
     let review = |namespace: &str, workload: &Workload<'a>| {
         let earlier =
             running.and_then(|running| running.namespace(namespace)?.workload(workload.meta));
+        let Meta {
+            yaml,
+            kind,
+            applier,
+            ..
+        } = *workload.meta;
+        let is_namespace_guessed = namespace == "default"
+            && settings.namespace.is_none()
+            && Header::namespace_of(yaml, kind, applier).is_none();
         let reviewer = Reviewer {
             policies: &policies,
-            around: Surroundings { cluster, namespace },
+            webhooks: &webhooks,
+            around: Surroundings {
+                cluster,
+                namespace,
+                is_namespace_guessed,
+            },
             workload,
             review: Review::default(),
         };
@@ -101,6 +131,8 @@ fn review_all<'a>(
 
 struct Reviewer<'r, 'a> {
     policies: &'r [Policy<'a>],
+    /// The mutating webhooks whose work is not known.
+    webhooks: &'r [Value],
     around: Surroundings<'r, 'a>,
     workload: &'r Workload<'a>,
     review: Review<'a>,
@@ -117,6 +149,9 @@ impl<'r, 'a> Reviewer<'r, 'a> {
         {
             return self.review;
         }
+
+        self.ask_about_the_namespace();
+        self.ask_about_claims();
 
         let written = as_read(meta);
         let old = earlier
@@ -153,6 +188,72 @@ impl<'r, 'a> Reviewer<'r, 'a> {
             self.review.mutated_pod = yaml::parse_first(&source).map(|pod| (pod, policy));
         }
         self.review
+    }
+
+    /// The labels of a namespace turn on Pod Security, meshes and other policies.
+    fn ask_about_the_namespace(&mut self) {
+        let namespace = self
+            .around
+            .cluster
+            .cluster_scoped
+            .find("Namespace", self.around.namespace);
+        if namespace.is_some_and(|object| object.meta.is_live) {
+            return;
+        }
+
+        let unlabelled = || json!({"name": self.around.namespace});
+        let metadata = self.around.namespace_metadata().unwrap_or_else(unlabelled);
+        let object = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata});
+        let request = Request::new(self.around, object, None, None);
+        for policy in self
+            .policies
+            .iter()
+            .filter(|policy| policy.names("Namespace"))
+        {
+            if matches!(policy.engine.mutate(&request), Ok(Some(changed)) if changed != *request.object())
+            {
+                let need = format!(
+                    "to be played on the Namespace {}, which it changes",
+                    self.around.namespace
+                );
+                self.note(Stop::Unknown(need), policy, &request, true);
+            }
+        }
+    }
+
+    /// A claim that is refused keeps its pod from starting, unless it was made before the policy.
+    fn ask_about_claims(&mut self) {
+        const KIND: &str = "PersistentVolumeClaim";
+        let templates = self
+            .workload
+            .meta
+            .spec()
+            .get("volumeClaimTemplates")
+            .items();
+        let names = self.workload.pod.iter().flat_map(|pod| &pod.claims);
+        let namespace = self.around.cluster.namespace(self.around.namespace);
+        let named = names
+            .filter_map(|name| namespace?.objects.find(KIND, name.text()))
+            .filter(|claim| !claim.meta.is_live && claim.replaces.is_none())
+            .map(|claim| as_read(&claim.meta));
+
+        for mut claim in Vec::from_iter(templates.map(YamlNode::to_json).chain(named)) {
+            if !claim.is_object() {
+                continue;
+            }
+            (claim["apiVersion"], claim["kind"]) = ("v1".into(), KIND.into());
+            let request = Request::new(self.around, claim, None, None);
+
+            for policy in self.policies.iter().filter(|policy| policy.names(KIND)) {
+                if !policy.engine.validate(&request).is_empty() {
+                    let need = format!(
+                        "to know that the claim {} exists, since it may refuse to create it",
+                        request.name()
+                    );
+                    self.note(Stop::Unknown(need), policy, &request, false);
+                }
+            }
+        }
     }
 
     fn mutate(
@@ -218,6 +319,9 @@ impl<'r, 'a> Reviewer<'r, 'a> {
             Stop::Denied(_) if self.review.unevaluated.iter().any(|other| other.mutates) => {
                 "the object as another policy leaves it".into()
             }
+            Stop::Denied(_) if let Some(webhook) = self.earlier_webhook(request) => {
+                format!("the object as the webhook {webhook} leaves it")
+            }
             Stop::Denied(ref denial)
                 if let Some(placeholder) = self.placeholder(denial, request) =>
             {
@@ -251,6 +355,13 @@ impl<'r, 'a> Reviewer<'r, 'a> {
                 mutates,
             });
         }
+    }
+
+    fn earlier_webhook(&self, request: &Request) -> Option<&'r str> {
+        let mut webhooks = self.webhooks.iter();
+        let called =
+            webhooks.find(|webhook| exemptions::is_called(webhook, request) == Ok(true))?;
+        called["name"].as_str()
     }
 
     /// A value that is not filled in yet, and that a refusal may be about.

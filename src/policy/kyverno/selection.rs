@@ -9,14 +9,9 @@ use crate::policy::request::{Request, entries, items, text};
 const CONTROLLERS: &str =
     "DaemonSet,Deployment,Job,StatefulSet,ReplicaSet,ReplicationController,CronJob";
 
-/// The chart's default resource filters.
+/// The chart's default `resourceFilters` leave out ReplicaSets, of which a controller makes most.
 pub(super) fn is_filtered_out(request: &Request) -> bool {
-    let is_made_replica_set = request.kind() == "ReplicaSet" && request.controller.is_some();
-    is_made_replica_set
-        || matches!(
-            request.around.namespace,
-            "kube-system" | "kube-public" | "kube-node-lease" | "kyverno"
-        )
+    request.kind() == "ReplicaSet" && request.controller.is_some()
 }
 
 pub(super) fn selects(rule: &Value, request: &Request) -> Match {
