@@ -134,11 +134,11 @@ struct Audit<'a> {
 
 impl<'a> Audit<'a> {
     /// Notes a violation at a value, if the value is there and filled in.
-    fn forbid(&mut self, value: impl Lookup<'a>, demand: &'static str) {
+    fn forbid(&mut self, value: impl Lookup<'a>, control: &'static str, demand: &'static str) {
         if let Some(at) = value.present()
             && !at.is_placeholder()
         {
-            self.violations.push(SecurityViolation { at, demand });
+            self.violations.push(SecurityViolation { at, control, demand });
         }
     }
 
@@ -148,15 +148,15 @@ impl<'a> Audit<'a> {
         for key in ["hostNetwork", "hostPID", "hostIPC"] {
             self.forbid(
                 pod.spec.if_true(key),
-                "sharing the host's namespaces is not allowed",
+                "Host Namespaces", "sharing the host's namespaces is not allowed",
             );
         }
         for volume in pod.spec.get("volumes").items() {
-            self.forbid(volume.get("hostPath"), "hostPath volumes are not allowed");
+            self.forbid(volume.get("hostPath"), "HostPath Volumes", "hostPath volumes are not allowed");
         }
         for sysctl in pod.spec.get("securityContext").get("sysctls").items() {
             if !self.is_safe_sysctl(sysctl.str("name")) {
-                self.forbid(sysctl.get("name"), "this sysctl is not on the safe list");
+                self.forbid(sysctl.get("name"), "Sysctls", "this sysctl is not on the safe list");
             }
         }
 
@@ -164,7 +164,7 @@ impl<'a> Audit<'a> {
             let is_confined = matches!(value.text(), "" | "runtime/default")
                 || value.text().starts_with("localhost/");
             if key.text().starts_with(APP_ARMOR_ANNOTATION) && !is_confined {
-                self.forbid(value, "AppArmor cannot be turned off");
+                self.forbid(value, "AppArmor", "AppArmor cannot be turned off");
             }
         }
 
@@ -189,31 +189,31 @@ impl<'a> Audit<'a> {
     fn baseline_context(&mut self, context: YamlNode<'a>) {
         self.forbid(
             context.if_true("privileged"),
-            "privileged containers are not allowed",
+            "Privileged Containers", "privileged containers are not allowed",
         );
         self.forbid(
             context.get("windowsOptions").if_true("hostProcess"),
-            "host processes are not allowed",
+            "HostProcess", "host processes are not allowed",
         );
 
         let may_unmask = self.level == Level::Baseline && self.has_own_users();
         if !may_unmask && context.str("procMount") != "Default" {
-            self.forbid(context.get("procMount"), "procMount must be Default");
+            self.forbid(context.get("procMount"), "/proc Mount Type", "procMount must be Default");
         }
 
         if self.minor >= 19 {
             self.forbid(
                 unconfined(context.get("seccompProfile")),
-                "seccomp cannot be turned off",
+                "Seccomp", "seccomp cannot be turned off",
             );
         }
         self.forbid(
             unconfined(context.get("appArmorProfile")),
-            "AppArmor cannot be turned off",
+            "AppArmor", "AppArmor cannot be turned off",
         );
         self.forbid(
             self.custom_selinux(context.get("seLinuxOptions")),
-            "this SELinux setting is not allowed",
+            "SELinux", "this SELinux setting is not allowed",
         );
 
         let allowed = if self.level == Level::Restricted && self.minor >= 22 {
@@ -223,7 +223,7 @@ impl<'a> Audit<'a> {
         };
         for added in context.get("capabilities").get("add").items() {
             if !allowed.contains(&added.text()) {
-                self.forbid(added, "this capability cannot be added");
+                self.forbid(added, "Capabilities", "this capability cannot be added");
             }
         }
     }
@@ -247,7 +247,7 @@ impl<'a> Audit<'a> {
     fn baseline_container(&mut self, container: &Container<'a>) {
         for port in container.ports() {
             if port.int("hostPort").is_some_and(|number| number != 0) {
-                self.forbid(port.get("hostPort"), "host ports are not allowed");
+                self.forbid(port.get("hostPort"), "Host Ports", "host ports are not allowed");
             }
         }
 
@@ -261,7 +261,7 @@ impl<'a> Audit<'a> {
                 let handler = action.get("httpGet").or(action.get("tcpSocket"));
                 self.forbid(
                     handler.non_empty("host"),
-                    "probes and hooks cannot name a host",
+                    "Host Probes / Lifecycle Hooks", "probes and hooks cannot name a host",
                 );
             }
         }
@@ -278,18 +278,18 @@ impl<'a> Audit<'a> {
                 .iter()
                 .any(|field| field.name == key.text());
             if is_a_type && !is_allowed && !value.is_null() {
-                self.forbid(key, "this type of volume is not allowed");
+                self.forbid(key, "Volume Types", "this type of volume is not allowed");
             }
         }
 
         let may_be_root = self.has_own_users();
         for context in security_contexts(pod).filter(|_| !may_be_root) {
             if self.minor >= 23 && context.int("runAsUser") == Some(0) {
-                self.forbid(context.get("runAsUser"), "runAsUser cannot be 0");
+                self.forbid(context.get("runAsUser"), "Running as Non-root user", "runAsUser cannot be 0");
             }
             self.forbid(
                 context.if_false("runAsNonRoot"),
-                "runAsNonRoot cannot be false",
+                "Running as Non-root", "runAsNonRoot cannot be false",
             );
         }
 
@@ -302,13 +302,15 @@ impl<'a> Audit<'a> {
     fn restricted_container(&mut self, container: &Container<'a>) {
         let own = container.at.get("securityContext");
         let shared = self.pod.spec.get("securityContext");
-        if own.into_iter().chain(shared).any(YamlNode::is_placeholder) {
+        // Istio lays a container with `image: auto` over its proxy, which has these settings.
+        let is_an_override = container.at.str("image") == "auto";
+        if is_an_override || own.into_iter().chain(shared).any(YamlNode::is_placeholder) {
             return;
         }
         let name = container.at.get("name");
 
         if !self.has_own_users() && !own.has("runAsNonRoot") && !shared.has("runAsNonRoot") {
-            self.forbid(name, "needs securityContext.runAsNonRoot: true");
+            self.forbid(name, "Running as Non-root", "needs securityContext.runAsNonRoot: true");
         }
 
         // The rest are settings of Linux.
@@ -321,19 +323,19 @@ impl<'a> Audit<'a> {
         if self.minor >= 8 && may_escalate {
             self.forbid(
                 name,
-                "needs securityContext.allowPrivilegeEscalation: false",
+                "Privilege Escalation", "needs securityContext.allowPrivilegeEscalation: false",
             );
         }
         if self.minor >= 19 && !own.has("seccompProfile") && !shared.has("seccompProfile") {
             self.forbid(
                 name,
-                "needs securityContext.seccompProfile.type: RuntimeDefault",
+                "Seccomp", "needs securityContext.seccompProfile.type: RuntimeDefault",
             );
         }
 
         let mut dropped = own.get("capabilities").get("drop").items();
         if self.minor >= 22 && !dropped.any(|capability| capability.text() == "ALL") {
-            self.forbid(name, "needs securityContext.capabilities.drop: [ALL]");
+            self.forbid(name, "Capabilities", "needs securityContext.capabilities.drop: [ALL]");
         }
     }
 }

@@ -57,6 +57,8 @@ pub struct LimitRangeViolation<'a> {
 #[derive(Debug, Clone, Copy)]
 pub struct SecurityViolation<'a> {
     pub at: YamlNode<'a>,
+    /// The standard's own name for the check.
+    pub control: &'static str,
     /// What the standard wants here instead.
     pub demand: &'static str,
 }

@@ -8,6 +8,7 @@ use super::{conditions, rule, selection};
 use crate::expressions::Fault;
 use crate::model::Meta;
 use crate::policy::engine::{self, Answer, Denial, Engine, Stop};
+use crate::policy::exemptions;
 use crate::policy::matching::{self, Match, has_wildcard_for};
 use crate::policy::request::{Request, items, template_pointer, text};
 use crate::yaml::{Lookup, YamlNode};
@@ -99,6 +100,7 @@ impl RulePolicy {
         }
         let is_about_it = matching::all([
             is_selected,
+            exemptions::is_called(&self.spec["webhookConfiguration"], request),
             matching::not(self.is_excepted(rule, request, is_copied)),
         ])?;
         Ok(is_about_it.then_some(view))
@@ -213,7 +215,8 @@ impl Engine for RulePolicy {
         for rule in self
             .rules(request)
             .iter()
-            .filter(|rule| rule["mutate"].is_object() && rule["mutate"]["targets"].is_null())
+            .filter(|rule| rule["mutate"].is_object() || rule["verifyImages"].is_array())
+            .filter(|rule| rule["mutate"]["targets"].is_null())
         {
             match self.mutation(rule, changed.as_ref().unwrap_or(request)) {
                 Ok(Some(object)) => changed = Some(request.with_object(object)),

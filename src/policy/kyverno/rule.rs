@@ -6,12 +6,15 @@ use super::pattern::{self, Mismatch};
 use super::variables::RuleContext;
 use super::{conditions, functions, merge, selection};
 use crate::admission;
+use crate::admission::SecurityViolation;
 use crate::expressions::{Data, Fault, budget};
 use crate::model::PodSpec;
 use crate::policy::engine::Denial;
 use crate::policy::matching::has_wildcard_for;
+use crate::policy::matching::{self, Match};
 use crate::policy::request::{Request, items, printed, set, text};
 use crate::policy::{cel, patch};
+use crate::yaml::Lookup;
 use crate::yaml::{self, Origin, Source};
 
 type Found = Result<Option<Denial>, Fault>;
@@ -46,7 +49,14 @@ fn elements(
         .filter(|(_, element)| !element.is_null())
     {
         let context = outer.with_element(&element, index, depth)?;
-        entered.extend(enter(each, context, request)?.map(|context| (element, context)));
+        let is_a_validation = ["deny", "pattern", "anyPattern"]
+            .iter()
+            .any(|key| !each[key].is_null());
+        match enter(each, context, request) {
+            // `validateElements` skips an element whose preconditions fail with an error.
+            Err(Fault::Error(_)) if is_a_validation => {}
+            context => entered.extend(context?.map(|context| (element, context))),
+        }
     }
 
     if each["order"] == "Descending" {
@@ -154,8 +164,6 @@ fn in_cel(rule: &Value, request: &Request) -> Found {
     Ok(None)
 }
 
-/// Exclusions are by control, which rolllint does not tell apart. A pod that passes without them
-/// passes with them too.
 fn pod_security(options: &Value, request: &Request) -> Found {
     let pod = request.on_template().unwrap_or(request);
     let Some(document) = yaml::parse_first(&Source::new(
@@ -167,13 +175,18 @@ fn pod_security(options: &Value, request: &Request) -> Found {
     };
 
     let spec = PodSpec::of_pod(document.root());
-    match admission::security_violations(&spec, text(&options["level"]), text(&options["version"]))
-        .first()
-        .map(|violation| (violation.at, violation.demand))
-    {
-        Some(_) if options["exclude"].is_array() => {
-            Err(Fault::lacks("the exclusions of a `podSecurity` rule"))
+    let (level, version) = (text(&options["level"]), text(&options["version"]));
+
+    let mut first = None;
+    for violation in admission::security_violations(&spec, level, version) {
+        let exclusions = items(&options["exclude"]).iter();
+        if !matching::any(exclusions.map(|exclusion| is_excluded(&violation, exclusion, &spec)))? {
+            first = Some((violation.at, violation.demand));
+            break;
         }
+    }
+
+    match first {
         Some((at, demand)) => {
             let pointer = format!(
                 "/{}",
@@ -191,6 +204,45 @@ fn pod_security(options: &Value, request: &Request) -> Found {
     }
 }
 
+/// An exclusion with `images` is for the fields of containers, and one without is for the pod's own.
+fn is_excluded(violation: &SecurityViolation, exclusion: &Value, pod: &PodSpec) -> Match {
+    if exclusion["controlName"] != violation.control {
+        return Ok(false);
+    }
+    if !exclusion["restrictedField"].is_null() {
+        return Err(Fault::lacks(
+            "the `restrictedField` of a `podSecurity` rule",
+        ));
+    }
+
+    let mut containers = pod.containers.iter().map(|container| container.at);
+    let owner =
+        containers.find(|container| container.find(&|value| value == violation.at).is_some());
+    match (owner, exclusion["images"].is_array()) {
+        (Some(container), true) => Ok(has_wildcard_for(
+            &exclusion["images"],
+            container.str("image"),
+        )),
+        (None, false) => Ok(true),
+        _ => Err(Fault::lacks(
+            "this form of exclusion in a `podSecurity` rule",
+        )),
+    }
+}
+
+/// Whether an entry of `verifyImages` is about an image.
+fn verifies(entry: &Value, image: &str) -> bool {
+    let names = [image.to_owned(), format!("docker.io/{image}")];
+    let is_among = |field: &str| {
+        names
+            .iter()
+            .any(|name| has_wildcard_for(&entry[field], name))
+    };
+
+    (entry["imageReferences"].is_null() || is_among("imageReferences"))
+        && !is_among("skipImageReferences")
+}
+
 fn verify_images(rule: &Value, request: &Request) -> Found {
     let spec = &request.on_template().unwrap_or(request).object()["spec"];
     let mut images = items(&spec["containers"])
@@ -198,19 +250,32 @@ fn verify_images(rule: &Value, request: &Request) -> Found {
         .chain(items(&spec["initContainers"]))
         .map(|container| text(&container["image"]));
 
-    let is_checked = |image: &str| {
-        items(&rule["verifyImages"]).iter().any(|entry| {
-            let names = [image.to_owned(), format!("docker.io/{image}")];
-            entry["imageReferences"].is_null()
-                || names
-                    .iter()
-                    .any(|name| has_wildcard_for(&entry["imageReferences"], name))
-        })
-    };
-    if images.any(is_checked) {
+    if images.any(|image| {
+        items(&rule["verifyImages"])
+            .iter()
+            .any(|entry| verifies(entry, image))
+    }) {
         Err(Fault::needs("the signatures in the registry"))
     } else {
         Ok(None)
+    }
+}
+
+/// `mutateDigest`, which is on by default, pins each image before any policy validates it.
+fn add_digests(entries: &[Value], pod: &mut Value) {
+    for list in ["/spec/containers", "/spec/initContainers"] {
+        for container in pod
+            .pointer_mut(list)
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten()
+        {
+            let image = text(&container["image"]);
+            let pins_it = |entry: &Value| entry["mutateDigest"] != false && verifies(entry, image);
+            if !image.is_empty() && !image.contains('@') && entries.iter().any(pins_it) {
+                container["image"] = format!("{image}@sha256:{}", "0".repeat(64)).into();
+            }
+        }
     }
 }
 
@@ -219,6 +284,7 @@ pub(super) fn mutate(rule: &Value, request: &Request) -> Result<Value, Fault> {
 
     if let Some(context) = enter(rule, RuleContext::new(request), request)? {
         change(&rule["mutate"], &mut object, &context, 0, request)?;
+        add_digests(items(&rule["verifyImages"]), &mut object);
     }
     Ok(object)
 }

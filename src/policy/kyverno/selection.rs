@@ -16,17 +16,34 @@ pub(super) fn is_filtered_out(request: &Request) -> bool {
 
 pub(super) fn selects(rule: &Value, request: &Request) -> Match {
     let is_matched = matches(&rule["match"], request);
-    if is_matched == Ok(false) || filters(&rule["exclude"]).next().is_none() {
+    if is_matched == Ok(false) || filters(&rule["exclude"]).all(is_empty) {
         return is_matched;
     }
     matching::all([
         is_matched,
-        matching::not(matches(&rule["exclude"], request)),
+        matching::not(excludes(&rule["exclude"], request)),
     ])
 }
 
 pub(super) fn matches(clause: &Value, request: &Request) -> Match {
-    let each = filters(clause).map(|filter| passes(filter, request));
+    combined(
+        clause,
+        filters(clause).map(|filter| passes(filter, request)),
+    )
+}
+
+/// An empty filter excludes nothing.
+fn excludes(clause: &Value, request: &Request) -> Match {
+    let each = filters(clause)
+        .map(|filter| matching::all([Ok(!is_empty(filter)), passes(filter, request)]));
+    combined(clause, each)
+}
+
+fn is_empty(filter: &Value) -> bool {
+    entries(filter).all(|(_, part)| items(part).is_empty() && entries(part).next().is_none())
+}
+
+fn combined(clause: &Value, each: impl Iterator<Item = Match>) -> Match {
     if clause["all"].is_array() {
         matching::all(each)
     } else {
@@ -163,10 +180,15 @@ pub(super) fn autogen_kinds<'p>(rules: &[Value], annotation: Option<&'p str>) ->
     }
 }
 
+/// Agrees with `generateRuleForControllers`.
 pub(super) fn is_about_pods(rule: &Value) -> bool {
-    filters(&rule["match"]).any(|filter| {
-        items(&filter["resources"]["kinds"])
-            .iter()
-            .any(|kind| kind == "Pod" || kind == "v1/Pod")
-    })
+    let kinds_in = |clause: &str| {
+        Vec::from_iter(
+            filters(&rule[clause]).flat_map(|filter| items(&filter["resources"]["kinds"])),
+        )
+    };
+    let has_pods = |kinds: &[&Value]| kinds.iter().any(|kind| *kind == "Pod" || *kind == "v1/Pod");
+
+    let excluded = kinds_in("exclude");
+    has_pods(&kinds_in("match")) && (excluded.is_empty() || has_pods(&excluded))
 }
