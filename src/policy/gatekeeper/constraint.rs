@@ -9,6 +9,8 @@ use crate::expressions::{Data, Fault};
 use crate::model::Meta;
 use crate::policy::cel;
 use crate::policy::engine::{self, Denial, Engine, Stop};
+use crate::policy::request::entries;
+use crate::policy::request::place;
 use crate::policy::request::{Request, items, set, text};
 use crate::yaml::{Lookup, YamlNode};
 
@@ -35,8 +37,20 @@ impl Constraint {
                 && other.spec().get("crd").get("spec").get("names").str("kind") == meta.kind
         });
 
+        let mut spec = spec_of(meta);
+        if let Some(template) = template {
+            let schema = &spec_of(template)["crd"]["spec"]["validation"]["openAPIV3Schema"];
+            let parameters = place(&mut spec, &["parameters"]);
+            if parameters.is_null()
+                && entries(&schema["properties"]).any(|(_, field)| field.get("default").is_some())
+            {
+                *parameters = json!({});
+            }
+            apply_defaults(parameters, schema);
+        }
+
         Self {
-            spec: spec_of(meta),
+            spec,
             code: template.map_or(Code::Missing, |template| {
                 code(&spec_of(template)["targets"][0])
             }),
@@ -116,6 +130,12 @@ impl Constraint {
             request.around.namespace.into(),
         );
         (object["apiVersion"], object["kind"]) = (json!("v1"), json!("Pod"));
+        object["metadata"]["ownerReferences"] = json!([{
+            "apiVersion": request.object()["apiVersion"],
+            "kind": request.kind(),
+            "name": request.name(),
+            "uid": "",
+        }]);
 
         let mut mock = Request::new(request.around, object, None, request.controller);
         for mutator in &self.mutators {
@@ -124,6 +144,26 @@ impl Constraint {
             }
         }
         self.denial(&mock, true)
+    }
+}
+
+/// Fills in the defaults of a template's schema, as `ApplyDefaultParams` does.
+fn apply_defaults(value: &mut Value, schema: &Value) {
+    match value {
+        Value::Array(all) => all
+            .iter_mut()
+            .for_each(|item| apply_defaults(item, &schema["items"])),
+        Value::Object(fields) => {
+            for (name, field) in entries(&schema["properties"]) {
+                if let Some(default) = field.get("default") {
+                    fields.entry(name).or_insert(default.clone());
+                }
+                if let Some(inner) = fields.get_mut(name) {
+                    apply_defaults(inner, field);
+                }
+            }
+        }
+        _ => {}
     }
 }
 

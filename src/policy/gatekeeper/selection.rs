@@ -4,13 +4,14 @@ use serde_json::Value;
 
 use crate::policy::matching::{self, Match, has_wildcard_for, wildcard};
 use crate::policy::request::{Request, items, text};
-use crate::yaml::Lookup;
 
 pub(super) fn selects(filter: &Value, request: &Request, is_generated: bool) -> Match {
     let namespace = request.around.namespace;
     let is_ignored = namespace == "gatekeeper-system"
         || request.around.namespace_metadata().is_some_and(|metadata| {
-            metadata["labels"].get("admission.gatekeeper.sh/ignore").is_some()
+            metadata["labels"]
+                .get("admission.gatekeeper.sh/ignore")
+                .is_some()
         });
     let allows =
         |list: &Value, subject: &str| items(list).is_empty() || has_wildcard_for(list, subject);
@@ -50,12 +51,16 @@ pub(super) fn selects(filter: &Value, request: &Request, is_generated: bool) -> 
 pub(super) fn applies_to(list: &Value, request: &Request) -> bool {
     let (group, version) = request.group_and_version();
     items(list).iter().any(|entry| {
-        [
-            ("groups", group),
-            ("versions", version),
-            ("kinds", request.kind()),
-        ]
-        .iter()
-        .all(|(field, own)| items(&entry[field]).iter().any(|listed| listed == own))
+        let operations = &entry["operations"];
+        let has_the_operation =
+            items(operations).is_empty() || has_wildcard_for(operations, request.operation());
+        has_the_operation
+            && [
+                ("groups", group),
+                ("versions", version),
+                ("kinds", request.kind()),
+            ]
+            .iter()
+            .all(|(field, own)| items(&entry[field]).iter().any(|listed| listed == own))
     })
 }
