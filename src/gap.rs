@@ -49,6 +49,10 @@ pub enum GapCause {
     /// It was played, and is in doubt.
     Doubt(Box<Doubt>),
     Suspended,
+    /// A policy generates a quota or a limit range that is not written in it.
+    CopiedLimit,
+    /// A policy may generate one in this namespace, whose Namespace is not in the input.
+    LimitForUndeclared(String),
     /// These are a tool's own words, or those for a file that cannot be read.
     Failed(String),
 
@@ -216,6 +220,7 @@ impl GapKind {
             | Self::EncryptedFile => true,
             Self::AdmissionPolicy
             | Self::CustomResource
+            | Self::UnreadField
             | Self::ValuesFile
             | Self::DeployCommand
             | Self::RunningRevision => false,

@@ -55,6 +55,9 @@ pub(super) fn cure(gap: &Gap) -> String {
         (GapCause::Doubt(doubt), _) if matches!(**doubt, Doubt::StandInValues(_)) => {
             "give its values with -f FILE or --set KEY=VALUE".into()
         }
+        (GapCause::CopiedLimit | GapCause::LimitForUndeclared(_), _) => {
+            "give a dump of the namespace with --cluster".into()
+        }
         (GapCause::Suspended, _) => "take away its `suspend`".into(),
         (GapCause::Doubt(doubt), _) if matches!(**doubt, Doubt::UnknownRevision(_)) => {
             "run `git fetch --tags` or `rolllint fetch`".into()
@@ -151,6 +154,10 @@ pub(super) fn words(cause: &GapCause) -> String {
         GapCause::UnreadField(name) => format!("rolllint does not read its `{name}`"),
         GapCause::Doubt(doubt) => explain::doubt::cause(doubt),
         GapCause::Failed(words) => words.clone(),
+        GapCause::CopiedLimit => "it generates a quota or a limit range from another object".into(),
+        GapCause::LimitForUndeclared(namespace) => format!(
+            "it may generate a quota or a limit range in {namespace}, whose Namespace is not in the input"
+        ),
         GapCause::Suspended => "it is suspended, so its pods only take room".into(),
 
         GapCause::NotFetched(remote) => format!("{remote} is not fetched"),

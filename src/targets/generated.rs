@@ -2,11 +2,19 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::manifest_file::ManifestFile;
+use crate::applier::ApplierName;
+use crate::gap::Gap;
+use crate::gap::GapCause;
+use crate::gap::GapKind;
 use crate::model::{Header, live};
 use crate::policy;
 use crate::problem::Omissions;
 use crate::render::operators;
+use crate::yaml::Origin;
+use crate::yaml::YamlNode;
 use crate::yaml::{Excerpt, Lookup};
 
 /// `known` is what the cluster has already.
@@ -55,6 +63,7 @@ pub(super) fn add_limits(
     for policy in &policies {
         let excerpt = Excerpt::of(policy.yaml);
 
+        omissions.gaps.extend(gap_of(policy, &all));
         let mut objects: Vec<serde_json::Value> = Vec::new();
         for namespace in all.iter().filter(|header| header.kind == "Namespace") {
             for (object, reaches_existing) in policy::generated_limits(policy, namespace) {
@@ -86,4 +95,41 @@ pub(super) fn add_limits(
         }
     }
     files.extend(made);
+}
+
+/// Only a quota or a limit range that is written in the rule is played, and only for a Namespace
+/// of the input.
+fn gap_of(policy: &Header, all: &[Header]) -> Option<Gap> {
+    let is_a_limit = |value: YamlNode| {
+        value.text().ends_with("ResourceQuota") || value.text().ends_with("LimitRange")
+    };
+    let rules = policy.yaml.get("spec").get("rules").items();
+    let generated = rules.filter_map(|rule| rule.get("generate"));
+    let limits = Vec::from_iter(generated.filter(|body| body.find(&is_a_limit).is_some()));
+    if limits.is_empty() {
+        return None;
+    }
+
+    let declared: FxHashSet<_> = all
+        .iter()
+        .filter(|header| header.kind == "Namespace")
+        .map(|header| header.name)
+        .collect();
+    let mut workloads = all
+        .iter()
+        .filter(|header| header.rolls() && !live::is_live(header.yaml));
+    let cause = if limits.iter().any(|body| !body.has("data")) {
+        GapCause::CopiedLimit
+    } else {
+        let namespace = workloads
+            .find_map(|header| header.namespace.filter(|name| !declared.contains(name)))?;
+        GapCause::LimitForUndeclared(namespace.into())
+    };
+
+    let source = policy.yaml.source();
+    Some(Gap {
+        line: Some(limits[0].line()).filter(|_| source.origin == Origin::File),
+        subject: Some(ApplierName::object(policy.kind, "", policy.name)),
+        ..Gap::new(GapKind::AdmissionPolicy, &source.path, cause)
+    })
 }
