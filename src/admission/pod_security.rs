@@ -62,6 +62,11 @@ pub(super) fn check<'a>(
     pod: &AdmittedPod<'a>,
     request: &AdmissionRequest<'a>,
 ) -> Option<Refusal<'a>> {
+    // An operator gives its pods security settings of its own, which their stand-in lacks.
+    if request.workload.is_assumed() {
+        return None;
+    }
+
     let level = request.namespace.pod_security_level()?;
     let version = request
         .namespace
@@ -138,7 +143,11 @@ impl<'a> Audit<'a> {
         if let Some(at) = value.present()
             && !at.is_placeholder()
         {
-            self.violations.push(SecurityViolation { at, control, demand });
+            self.violations.push(SecurityViolation {
+                at,
+                control,
+                demand,
+            });
         }
     }
 
@@ -148,15 +157,24 @@ impl<'a> Audit<'a> {
         for key in ["hostNetwork", "hostPID", "hostIPC"] {
             self.forbid(
                 pod.spec.if_true(key),
-                "Host Namespaces", "sharing the host's namespaces is not allowed",
+                "Host Namespaces",
+                "sharing the host's namespaces is not allowed",
             );
         }
         for volume in pod.spec.get("volumes").items() {
-            self.forbid(volume.get("hostPath"), "HostPath Volumes", "hostPath volumes are not allowed");
+            self.forbid(
+                volume.get("hostPath"),
+                "HostPath Volumes",
+                "hostPath volumes are not allowed",
+            );
         }
         for sysctl in pod.spec.get("securityContext").get("sysctls").items() {
             if !self.is_safe_sysctl(sysctl.str("name")) {
-                self.forbid(sysctl.get("name"), "Sysctls", "this sysctl is not on the safe list");
+                self.forbid(
+                    sysctl.get("name"),
+                    "Sysctls",
+                    "this sysctl is not on the safe list",
+                );
             }
         }
 
@@ -189,31 +207,40 @@ impl<'a> Audit<'a> {
     fn baseline_context(&mut self, context: YamlNode<'a>) {
         self.forbid(
             context.if_true("privileged"),
-            "Privileged Containers", "privileged containers are not allowed",
+            "Privileged Containers",
+            "privileged containers are not allowed",
         );
         self.forbid(
             context.get("windowsOptions").if_true("hostProcess"),
-            "HostProcess", "host processes are not allowed",
+            "HostProcess",
+            "host processes are not allowed",
         );
 
         let may_unmask = self.level == Level::Baseline && self.has_own_users();
         if !may_unmask && context.str("procMount") != "Default" {
-            self.forbid(context.get("procMount"), "/proc Mount Type", "procMount must be Default");
+            self.forbid(
+                context.get("procMount"),
+                "/proc Mount Type",
+                "procMount must be Default",
+            );
         }
 
         if self.minor >= 19 {
             self.forbid(
                 unconfined(context.get("seccompProfile")),
-                "Seccomp", "seccomp cannot be turned off",
+                "Seccomp",
+                "seccomp cannot be turned off",
             );
         }
         self.forbid(
             unconfined(context.get("appArmorProfile")),
-            "AppArmor", "AppArmor cannot be turned off",
+            "AppArmor",
+            "AppArmor cannot be turned off",
         );
         self.forbid(
             self.custom_selinux(context.get("seLinuxOptions")),
-            "SELinux", "this SELinux setting is not allowed",
+            "SELinux",
+            "this SELinux setting is not allowed",
         );
 
         let allowed = if self.level == Level::Restricted && self.minor >= 22 {
@@ -247,7 +274,11 @@ impl<'a> Audit<'a> {
     fn baseline_container(&mut self, container: &Container<'a>) {
         for port in container.ports() {
             if port.int("hostPort").is_some_and(|number| number != 0) {
-                self.forbid(port.get("hostPort"), "Host Ports", "host ports are not allowed");
+                self.forbid(
+                    port.get("hostPort"),
+                    "Host Ports",
+                    "host ports are not allowed",
+                );
             }
         }
 
@@ -261,7 +292,8 @@ impl<'a> Audit<'a> {
                 let handler = action.get("httpGet").or(action.get("tcpSocket"));
                 self.forbid(
                     handler.non_empty("host"),
-                    "Host Probes / Lifecycle Hooks", "probes and hooks cannot name a host",
+                    "Host Probes / Lifecycle Hooks",
+                    "probes and hooks cannot name a host",
                 );
             }
         }
@@ -285,11 +317,16 @@ impl<'a> Audit<'a> {
         let may_be_root = self.has_own_users();
         for context in security_contexts(pod).filter(|_| !may_be_root) {
             if self.minor >= 23 && context.int("runAsUser") == Some(0) {
-                self.forbid(context.get("runAsUser"), "Running as Non-root user", "runAsUser cannot be 0");
+                self.forbid(
+                    context.get("runAsUser"),
+                    "Running as Non-root user",
+                    "runAsUser cannot be 0",
+                );
             }
             self.forbid(
                 context.if_false("runAsNonRoot"),
-                "Running as Non-root", "runAsNonRoot cannot be false",
+                "Running as Non-root",
+                "runAsNonRoot cannot be false",
             );
         }
 
@@ -310,7 +347,11 @@ impl<'a> Audit<'a> {
         let name = container.at.get("name");
 
         if !self.has_own_users() && !own.has("runAsNonRoot") && !shared.has("runAsNonRoot") {
-            self.forbid(name, "Running as Non-root", "needs securityContext.runAsNonRoot: true");
+            self.forbid(
+                name,
+                "Running as Non-root",
+                "needs securityContext.runAsNonRoot: true",
+            );
         }
 
         // The rest are settings of Linux.
@@ -323,19 +364,25 @@ impl<'a> Audit<'a> {
         if self.minor >= 8 && may_escalate {
             self.forbid(
                 name,
-                "Privilege Escalation", "needs securityContext.allowPrivilegeEscalation: false",
+                "Privilege Escalation",
+                "needs securityContext.allowPrivilegeEscalation: false",
             );
         }
         if self.minor >= 19 && !own.has("seccompProfile") && !shared.has("seccompProfile") {
             self.forbid(
                 name,
-                "Seccomp", "needs securityContext.seccompProfile.type: RuntimeDefault",
+                "Seccomp",
+                "needs securityContext.seccompProfile.type: RuntimeDefault",
             );
         }
 
         let mut dropped = own.get("capabilities").get("drop").items();
         if self.minor >= 22 && !dropped.any(|capability| capability.text() == "ALL") {
-            self.forbid(name, "Capabilities", "needs securityContext.capabilities.drop: [ALL]");
+            self.forbid(
+                name,
+                "Capabilities",
+                "needs securityContext.capabilities.drop: [ALL]",
+            );
         }
     }
 }

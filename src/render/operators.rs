@@ -8,15 +8,18 @@ use super::filled;
 use super::provenance::{Provenance, TraceQuery, Traced, Wanted};
 use super::renderer::Rendering;
 use crate::config::OperatorKind;
+use crate::yaml;
 use crate::yaml::{Excerpt, Lookup, Origin, PathStep, Source, YamlNode};
 
 const LABEL: &str = "rolllint/made-for";
 
-/// It is `None` for a resource that asks for no pods.
+/// It is `None` for a resource that asks for no pods. `inherited` are the resources that it takes from
+/// another, if it has none of its own.
 pub fn pods_of(
     resource: &Excerpt,
     namespace: Option<&str>,
     row: &OperatorKind,
+    inherited: Option<Excerpt>,
 ) -> Option<Rendering> {
     let at = |pointer: &Option<String>| {
         resource
@@ -33,7 +36,9 @@ pub fn pods_of(
     ]
     .map(at);
 
-    let count = match &replicas {
+    let resources = resources.or(inherited);
+
+    let mut count = match &replicas {
         Some(written) => written
             .value()
             .text()
@@ -41,7 +46,19 @@ pub fn pods_of(
             .map_or(written.value().to_json(), Value::from),
         None => row.default_replicas.unwrap_or(1).into(),
     };
-    if count == 0 {
+    let shards = at(&row.shards).and_then(|shards| shards.value().text().parse::<u64>().ok());
+    if let Some((each, shards)) = count.as_u64().zip(shards) {
+        count = each.saturating_mul(shards).into();
+    }
+
+    let holds = |(place, text): (&String, &String)| {
+        resource
+            .value()
+            .pointer(place)
+            .is_some_and(|value| value.text() == text)
+    };
+    let is_stopped = !row.stopped_by.is_empty() && row.stopped_by.iter().all(holds);
+    if count == 0 || is_stopped {
         return None;
     }
 
@@ -51,17 +68,32 @@ pub fn pods_of(
         resource.value().get("metadata").str("name")
     );
     let labels = json!({LABEL: name});
-    let claims = Vec::from_iter(json_of(&storage).map(|size| {
-        json!({
-            "metadata": {"name": "data"},
-            "spec": {
-                "accessModes": ["ReadWriteOnce"],
-                "storageClassName": json_of(&class),
-                "resources": {"requests": {"storage": size}},
-            },
-        })
-    }));
+    let mut claims =
+        Vec::from_iter(json_of(&storage).map(|size| claim("data", size, json_of(&class))));
+    for place in row
+        .further_storage
+        .iter()
+        .filter_map(|place| resource.value().pointer(place))
+    {
+        place.walk(&mut |volume| {
+            if let Some(size) = volume.get("size") {
+                let class = volume.get("storageClass").or(volume.get("class"));
+                let name = format!("data-{}", claims.len());
+                claims.push(claim(&name, size.to_json(), class.map(YamlNode::to_json)));
+            }
+        });
+    }
+
     let container = json!({"name": "main", "image": "<image>", "resources": json_of(&resources)});
+    let mut pod = json!({"containers": [container]});
+    for (field, place) in &row.pod {
+        if let Some(value) = resource.value().pointer(place) {
+            let nested = field
+                .rsplit('/')
+                .fold(value.to_json(), |inner, key| json!({key: inner}));
+            yaml::merge_json(&mut pod, &nested);
+        }
+    }
 
     let mut objects = vec![json!({
         "apiVersion": "apps/v1",
@@ -70,7 +102,7 @@ pub fn pods_of(
         "spec": {
             "replicas": count,
             "selector": {"matchLabels": labels},
-            "template": {"metadata": {"labels": labels}, "spec": {"containers": [container]}},
+            "template": {"metadata": {"labels": labels}, "spec": pod},
             "volumeClaimTemplates": claims,
         },
     })];
@@ -102,12 +134,35 @@ pub fn pods_of(
     ))
 }
 
+fn claim(name: &str, size: Value, class: Option<Value>) -> Value {
+    json!({
+        "metadata": {"name": name},
+        "spec": {
+            "accessModes": ["ReadWriteOnce"],
+            "storageClassName": class,
+            "resources": {"requests": {"storage": size}},
+        },
+    })
+}
+
 /// Flagger keeps a copy of a Deployment serving, and runs the Deployment itself beside it while a
 /// change is tried.
 pub fn primary_of(canary: &Excerpt, deployment: &Excerpt, namespace: Option<&str>) -> Rendering {
     let name = format!("{}-primary", deployment.value().get("metadata").str("name"));
     let spec = deployment.value().get("spec");
-    let labels = json!({LABEL: name});
+
+    // Flagger changes the first of these labels that the selector has, and keeps the others.
+    let mut labels = json!({LABEL: name});
+    if let Some(own) = spec.get("template").get("metadata").get("labels") {
+        yaml::merge_json(&mut labels, &own.to_json());
+    }
+    let selected = spec.get("selector").get("matchLabels");
+    if let Some(key) = ["app", "name", "app.kubernetes.io/name"]
+        .into_iter()
+        .find(|key| selected.has(key))
+    {
+        labels[key] = format!("{}-primary", selected.str(key)).into();
+    }
 
     let pod = spec.get("template").get("spec");
     let containers = pod.get("containers").items().map(|container| {
@@ -126,7 +181,12 @@ pub fn primary_of(canary: &Excerpt, deployment: &Excerpt, namespace: Option<&str
             "selector": {"matchLabels": labels},
             "template": {
                 "metadata": {"labels": labels},
-                "spec": {"containers": Value::from_iter(containers)},
+                "spec": {
+                    "containers": Value::from_iter(containers),
+                    "nodeSelector": pod.get("nodeSelector").map(YamlNode::to_json),
+                    "priorityClassName": pod.get("priorityClassName").map(YamlNode::to_json),
+                    "tolerations": pod.get("tolerations").map(YamlNode::to_json),
+                },
             },
         },
     });

@@ -77,7 +77,10 @@ pub(super) fn add_pods(
         let resource = Excerpt::of(header.yaml);
         let rendering =
             match rows().find(|row| row.kind == header.kind && row.group == header.group()) {
-                Some(row) => operators::pods_of(&resource, header.namespace, row),
+                Some(row) => {
+                    let inherited = inherited_resources(header, row, &all);
+                    operators::pods_of(&resource, header.namespace, row, inherited)
+                }
                 None => primary(&resource, header, &all),
             };
         made.extend(rendering.map(|rendering| as_file(rendering, header, resource, omissions)));
@@ -89,6 +92,16 @@ pub(super) fn add_pods(
         .collect();
     files.extend(made);
     accounted_for
+}
+
+fn inherited_resources(header: &Header, row: &OperatorKind, all: &[Header]) -> Option<Excerpt> {
+    let from = row.resources_from.as_ref()?;
+    let name = header.yaml.get("metadata").get("labels").str(&from.label);
+
+    let owner = all.iter().find(|other| {
+        other.kind == from.kind && other.name == name && other.namespace == header.namespace
+    })?;
+    owner.yaml.pointer(&from.place).map(Excerpt::of)
 }
 
 fn is_canary(header: &Header) -> bool {
