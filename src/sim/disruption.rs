@@ -7,6 +7,7 @@ use crate::limits;
 use crate::model::{
     DisruptionBudget, NamespaceId, Threshold, Workload, WorkloadIndex, WorkloadKind,
 };
+use crate::yaml::Lookup;
 
 /// This stands for any number of pods, and leaves room to count one further.
 const UNBOUNDED: u32 = u32::MAX - 1;
@@ -15,7 +16,7 @@ const UNBOUNDED: u32 = u32::MAX - 1;
 #[serde(rename_all = "kebab-case")]
 pub enum Drain {
     Allowed,
-    /// An eviction is allowed only while an autoscaler has added pods.
+    /// An eviction is allowed only while an autoscaler has added pods, or a CronJob has none.
     AtRisk,
     Blocked,
 }
@@ -59,6 +60,7 @@ impl<'a> BudgetStatus<'a> {
 
         let mut most_pods: u32 = 0;
         let mut ownerless = 0;
+        let mut cron_job = None;
         let mut unselected: u32 = 0;
         let mut is_unknown = matches!(budget.threshold, Threshold::Unknown);
         for index in budget
@@ -69,6 +71,12 @@ impl<'a> BudgetStatus<'a> {
             let selected = &workloads[index.index()];
             if selected.workload.is_lasting_job() && !status.is_plain_minimum() {
                 status.unscalable.get_or_insert(index);
+            }
+            if selected.workload.kind == WorkloadKind::CronJob
+                && !selected.workload.meta.spec().is_true("suspend")
+                && !status.is_plain_minimum()
+            {
+                cron_job = Some(index);
             }
             if !selected.is_long_running()
                 || !selected.workload.is_valid()
@@ -122,6 +130,10 @@ impl<'a> BudgetStatus<'a> {
             }
         }
 
+        // A CronJob has pods only once it has run, and until its history is cleared.
+        if status.drain == Drain::Allowed && !is_unknown && cron_job.is_some() {
+            (status.drain, status.unscalable) = (Drain::AtRisk, cron_job);
+        }
         status
     }
 

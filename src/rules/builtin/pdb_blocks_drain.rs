@@ -27,6 +27,10 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
                     count(enough, "pod")
                 ),
             ),
+            (Drain::AtRisk, None) if status.unscalable.is_some() => findings.warning(
+                meta,
+                format!("{meta} allows no eviction while a CronJob has pods, even finished ones"),
+            ),
             _ => findings.error(meta, format!("{meta} never allows an eviction")),
         };
 
