@@ -465,10 +465,8 @@ pub fn is_moving_tag(tag: &str) -> bool {
 /// Whether the text of a CI file installs Helm 4, and not Helm 3.
 pub fn installs_helm_4(pipeline: &str) -> bool {
     const IMAGES_AND_SCRIPTS: &[&str] = &["helm:4", "helm-v4", "get-helm-4"];
-    const ACTION_INPUTS: &[&str] = &["version: v4", "version: 4", "version: 'v4", "version: \"v4"];
 
     contains_any(pipeline, IMAGES_AND_SCRIPTS)
-        || (pipeline.contains("setup-helm") && contains_any(pipeline, ACTION_INPUTS))
 }
 
 /// What a file that holds no manifest seems to be, for the list of skipped files.

@@ -22,8 +22,16 @@ const LEVELS_PER_REFERENCE: usize = 4;
 /// The values of some variables in one run of a job.
 type Choice<'a> = Vec<(&'a str, &'a str)>;
 
-pub(super) fn jobs(root: YamlNode, runner: &Runner) -> Vec<Job> {
-    let file = CiFile { root };
+/// `main` is the project's `.gitlab-ci.yml`, if this is a file that it may include.
+pub(super) fn jobs<'a>(
+    root: YamlNode<'a>,
+    main: Option<YamlNode<'a>>,
+    runner: &Runner,
+) -> Vec<Job> {
+    let file = CiFile {
+        root,
+        stages: main.get("stages").or(root.get("stages")),
+    };
     let jobs: Vec<_> = root
         .entries()
         .filter(|&(key, body)| is_job(key, body))
@@ -49,10 +57,14 @@ pub(super) fn jobs(root: YamlNode, runner: &Runner) -> Vec<Job> {
         read.push(Job { runs, needs });
     }
 
-    // An included file may add a job that waits, in any later stage.
-    if let Some(include) = root.get("include") {
+    // Another file of the pipeline may add a job that waits, in any later stage.
+    let has_other_files = main.get("include").items().count() > 1
+        || main.entries().any(|(key, body)| is_job(key, body));
+    if root.has("include") || has_other_files {
         read.push(Job {
-            runs: vec![vec![DeployStep::opaque(include)]],
+            runs: vec![vec![DeployStep::opaque(
+                root.get("include").unwrap_or(root),
+            )]],
             needs: (0..jobs.len()).collect(),
         });
     }
@@ -78,16 +90,12 @@ fn is_job(key: YamlNode, body: YamlNode) -> bool {
 #[derive(Clone, Copy)]
 struct CiFile<'a> {
     root: YamlNode<'a>,
+    stages: Option<YamlNode<'a>>,
 }
 
 impl<'a> CiFile<'a> {
     fn stage_number(self, job: YamlNode<'a>) -> Option<usize> {
-        let declared: Vec<_> = self
-            .root
-            .get("stages")
-            .items()
-            .map(YamlNode::text)
-            .collect();
+        let declared: Vec<_> = self.stages.items().map(YamlNode::text).collect();
         let stages = if declared.is_empty() {
             DEFAULT_STAGES
         } else {

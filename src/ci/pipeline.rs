@@ -56,11 +56,18 @@ impl Pipeline {
         } else if folder.ends_with(GITHUB_FOLDER) {
             github::jobs(document.root(), &runner)
         } else {
-            gitlab::jobs(document.root(), &runner)
+            let main_file = paths::join(&top, ".gitlab-ci.yml");
+            let is_main = paths::normalize(&source.path) == main_file;
+            let main = if is_main {
+                None
+            } else {
+                files.documents(&main_file).pop()
+            };
+            gitlab::jobs(document.root(), main.as_ref().map(Document::root), &runner)
         };
 
         let has_helm_4 =
-            guesses::installs_helm_4(&source.text) || github::installs_latest_helm(document.root());
+            guesses::installs_helm_4(&source.text) || github::installs_helm_4(document.root());
         Some(Self {
             document,
             jobs,

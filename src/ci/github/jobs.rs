@@ -202,15 +202,15 @@ impl JobRun<'_> {
 }
 
 /// That action installs the latest Helm unless it is told a version.
-pub(in crate::ci) fn installs_latest_helm(workflow: YamlNode) -> bool {
+pub(in crate::ci) fn installs_helm_4(workflow: YamlNode) -> bool {
     let mut steps = workflow
         .get("jobs")
         .entries()
         .flat_map(|(_, job)| job.get("steps").items());
     steps.any(|step| {
-        step.str("uses")
-            .to_ascii_lowercase()
-            .starts_with("azure/setup-helm")
-            && matches!(step.get("with").str("version"), "" | "latest")
+        let action = step.str("uses").to_ascii_lowercase();
+        let version = step.get("with").str("version").trim_start_matches('v');
+        let is_latest = action.starts_with("azure/") && matches!(version, "" | "latest");
+        action.contains("setup-helm") && (is_latest || version.starts_with('4'))
     })
 }

@@ -4,4 +4,4 @@ mod contexts;
 mod jobs;
 mod runs;
 
-pub(super) use jobs::{installs_latest_helm, jobs};
+pub(super) use jobs::{installs_helm_4, jobs};
