@@ -58,6 +58,10 @@ pub fn admit<'a>(request: &AdmissionRequest<'a>) -> Option<AdmittedPod<'a>> {
         pod.refusal = VALIDATIONS
             .iter()
             .filter_map(|validate| validate(&pod, request))
+            .chain(
+                as_deployer(request)
+                    .and_then(|own| quota::check_resources_are_given(&own, request)),
+            )
             .find(|refusal| !runs_before(request, refusal));
     }
     Some(pod)

@@ -46,6 +46,16 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
                 );
             }
         }
+        if let Some(deployer) = rollout.workload.deployer.as_deref()
+            && missing
+                .iter()
+                .all(|value| value.container == deployer.containers[0].name)
+        {
+            finding.at(
+                deployer.template,
+                "its deployer pod takes its resources from here, and has none",
+            );
+        }
         for value in missing {
             finding.at(
                 value.hard.at,
