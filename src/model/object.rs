@@ -95,6 +95,9 @@ impl<'a> Object<'a> {
         }
         if meta.is_linted && !meta.is_live {
             validate::types(&meta, &mut reader);
+            if let Body::Quota(quota) = &body {
+                validate::quota_scopes(quota, &mut reader);
+            }
         }
         match body {
             Body::Other => validate::unread_kind(&meta, &mut reader),

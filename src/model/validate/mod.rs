@@ -7,10 +7,12 @@ mod forms;
 mod identity;
 mod names;
 mod pod;
+mod quota;
 mod rollout;
 mod types;
 mod workload;
 
 pub(super) use identity::{namespace, unread_kind};
+pub(super) use quota::scopes as quota_scopes;
 pub(super) use types::check as types;
 pub(super) use workload::check as workload;
