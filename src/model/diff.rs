@@ -8,8 +8,8 @@ use super::header::Meta;
 use super::hooks::Hook;
 use super::kinds::Immutable;
 use super::schema;
-use crate::model::applying;
 use crate::guesses::VARYING;
+use crate::model::applying;
 use crate::quantity::Quantity;
 use crate::yaml::{Lookup, YamlNode};
 
@@ -200,9 +200,11 @@ pub fn immutable_change<'a>(before: &Meta, after: &Meta<'a>) -> Option<Immutable
             !value.is_placeholder() && (value.has_items() || !value.text().is_empty())
         })
     };
-    let mut comparable = fields
-        .iter()
-        .filter(|field| !needs_both || (is_written(old.get(field)) && is_written(new.get(field))));
+    let mut comparable = fields.iter().filter(|field| {
+        !needs_both
+            || (is_written(old.get(field)) && is_written(new.get(field)))
+            || becomes_headless(old, new)
+    });
     let field = *comparable.find(|field| {
         !same_value(field, old.get(field), new.get(field))
             && !applying::keeps_running_value(after, field)
@@ -220,6 +222,13 @@ pub fn immutable_change<'a>(before: &Meta, after: &Meta<'a>) -> Option<Immutable
         field,
         at: new.get(field).unwrap_or(after.at()),
     })
+}
+
+/// A Service that names no address was given one, which is never `None`.
+fn becomes_headless(old: Option<YamlNode>, new: Option<YamlNode>) -> bool {
+    new.str("clusterIP") == "None"
+        && old.str("clusterIP").is_empty()
+        && old.str("type") != "ExternalName"
 }
 
 fn secret_type<'a>(meta: &Meta<'a>) -> &'a str {
