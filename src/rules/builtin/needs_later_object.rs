@@ -1,3 +1,4 @@
+use crate::config::Severity;
 use crate::finding::Findings;
 use crate::model::hooks::{self, Hook, Occasion, Turn};
 use crate::model::{Namespace, Object, Workload};
@@ -54,9 +55,15 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
                 what = format!("the key {} of {what}", key.text());
             }
 
+            // Only a running revision shows that the object is not there from an earlier deploy.
+            let severity = match occasion {
+                Occasion::Upgrade => Severity::Error,
+                Occasion::Install => Severity::Warning,
+            };
             findings
-                .warning(
-                    workload.meta,
+                .add(
+                    severity,
+                    Some(workload.meta),
                     format!("{} needs {what}, which is applied after it", workload.meta),
                 )
                 .at(
