@@ -232,6 +232,18 @@ impl Injector {
                     .set(injected(size.resource, quantity, at));
             }
         }
+        if self.container == ISTIO.container {
+            match pod
+                .spec
+                .annotation("sidecar.istio.io/nativeSidecar")
+                .map(YamlNode::text)
+            {
+                Some("true") => resources.role = ContainerRole::Sidecar,
+                Some("false") => resources.role = ContainerRole::Main,
+                _ => {}
+            }
+        }
+
         Some(Proxy {
             resources,
             assumed_mesh,

@@ -77,6 +77,11 @@ pub(in crate::rules) fn close<'a>(finding: &mut Finding<'a>, rollout: RolloutVie
             finding.note_if_any(consequence(rollout, blocker));
         }
     }
+    if let Some(policy) = rollout.workload.mutating_policy()
+        && !matches!(blocker, Blocker::Refused | Blocker::NeverReady)
+    {
+        finding.note(format!("These are the pods as {policy} changes them."));
+    }
     if let Provisioning::AtLimit {
         pool,
         resource,
