@@ -60,14 +60,18 @@ fn between_separators(text: &str) -> Vec<Result<Range<usize>, SyntaxError>> {
     }
     ranges.push(Ok(start..text.len()));
 
-    ranges.retain(|range| match range {
-        Ok(range) => !is_directive(&text[range.clone()]),
-        Err(_) => true,
-    });
+    for range in &mut ranges {
+        if let Ok(part) = range
+            && is_directive(&text[part.clone()])
+        {
+            let message = "kubectl reads no `%YAML` or `%TAG` directive; remove it";
+            *range = Err(SyntaxError::new(part.start, message));
+        }
+    }
     ranges
 }
 
-/// A directive belongs to the document after it, and says nothing that matters here.
+/// kubectl cuts a directive off from the document that it belongs to, and then refuses it.
 fn is_directive(part: &str) -> bool {
     part.lines()
         .find(|line| !line.starts_with('#'))
