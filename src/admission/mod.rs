@@ -26,6 +26,6 @@ pub use platform::{PlatformRisk, platform_risk};
 pub use pod::{AdmittedPod, ContainerResources, Mesh};
 pub use pod_security::security_violations;
 pub use quota::{Meter, is_in_scope};
-pub use refusal::{Bound, LimitRangeViolation, Refusal};
+pub use refusal::{Bound, LimitRangeViolation, Refusal, SecurityViolation};
 pub use request::{AdmissionRequest, Assumptions};
 pub use vertical::vertical_autoscaler;

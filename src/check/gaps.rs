@@ -1,6 +1,5 @@
 //! The gaps among a target's objects.
 
-use crate::model::Meta;
 use super::changed::Touched;
 use crate::applier::ApplierName;
 use crate::deploy::Deployer;

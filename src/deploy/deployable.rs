@@ -3,10 +3,6 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::yaml::tree::Lookup;
-use crate::yaml::YamlNode;
-use crate::model::kinds;
-use crate::model::reading::{self, Unread};
 use crate::applier::{Applier, ApplierName};
 use crate::doubt::Doubt;
 use crate::gap::GapCause;

@@ -2,8 +2,6 @@
 
 use memchr::memmem;
 
-use crate::deploy::DeployableContent;
-use crate::deploy::UnreadField;
 use super::declaration::{Declaration, DeployContext};
 use super::deployable::Deployed;
 use super::{argo, flux};

@@ -3,7 +3,6 @@
 use rayon::iter::Either;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::yaml;
 use super::autoscaler::Autoscaler;
 use super::header::Meta;
 use super::kinds::WorkloadKind;

@@ -4,11 +4,6 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use crate::yaml::Origin;
-use crate::yaml::Document;
-use crate::deploy::UnreadField;
-use crate::yaml::YamlNode;
-use crate::files::Files;
 use super::manifest_file::{ManifestFile, Reached};
 use crate::applier::{Applier, ApplierName};
 use crate::config::TargetSettings;

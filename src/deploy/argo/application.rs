@@ -7,10 +7,6 @@ use std::path::{Path, PathBuf};
 
 use globset::Glob;
 
-use crate::deploy::UnreadField;
-use crate::applier::TRACKING_ID;
-use crate::applier::ApplyOptions;
-use crate::deploy::argo::source_options::SourceTool;
 use super::clusters;
 use super::source_options::SourceOptions;
 use crate::applier::ApplyOptions;

@@ -3,7 +3,6 @@
 //! It must agree with `Render.Replace` in
 //! <https://github.com/argoproj/argo-cd/blob/master/applicationset/utils/utils.go>.
 
-use std::sync::LazyLock;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 

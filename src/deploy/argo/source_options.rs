@@ -7,9 +7,6 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::render::helm::CHART_FILE;
-use crate::yaml::YamlNode;
-use crate::render::kustomize;
 use crate::deploy::declaration::Declaration;
 use crate::files::Files;
 use crate::render::helm::CHART_FILE;

@@ -5,11 +5,6 @@
 
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::GitignoreBuilder;
-
-use crate::yaml::Excerpt;
-use crate::applier::ApplyOptions;
-use crate::deploy::flux::ignore::SourceIgnore;
 use super::source;
 use super::substitute::{Substitution, Variables};
 use crate::applier::ApplyOptions;

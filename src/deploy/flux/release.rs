@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use crate::applier::ApplyOptions;
 use super::source;
 use crate::applier::ApplyOptions;
 use crate::applier::{Applier, DeployTool};

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use crate::deploy::UnreadField;
 use crate::applier::ApplierName;
 use crate::deploy::UnreadField;
 use crate::deploy::catalog::Catalog;

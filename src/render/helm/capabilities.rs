@@ -1,7 +1,5 @@
 //! What a chart sees of the cluster.
 
-use crate::files::Stage;
-use crate::model::versions::REMOVED_APIS;
 use crate::config::TargetSettings;
 use crate::files::Stage;
 use crate::model::versions::REMOVED_APIS;
