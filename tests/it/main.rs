@@ -36,5 +36,6 @@ mod stopping;
 mod support;
 mod targets;
 mod terraform;
+mod unread;
 mod upgrades;
 mod writes;
