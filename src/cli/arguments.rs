@@ -195,6 +195,10 @@ pub struct CheckArguments {
     #[cfg(feature = "test-tools")]
     #[arg(long)]
     pub stop_after_reading: bool,
+    /// Print what each applier deploys, and check nothing, for tests/oracle
+    #[cfg(feature = "test-tools")]
+    #[arg(long)]
+    pub print_manifests: bool,
     #[command(flatten)]
     pub inputs: InputArguments,
 }

@@ -49,6 +49,12 @@ pub(super) fn run(command: &CheckArguments, arguments: &Arguments) -> Result<Exi
         return Ok(Exit::Passed);
     }
 
+    #[cfg(feature = "test-tools")]
+    if command.print_manifests {
+        print(&format!("{}\n", manifests_of(&workspace.load(pass))))?;
+        return Ok(Exit::Passed);
+    }
+
     let mut plan = FixPlan::default();
     if command.fix || command.diff {
         plan = workspace.plan_fixes(pass, command.allowed_fixes());
@@ -242,4 +248,19 @@ fn save(path: &Path, text: &str, files: &Files) -> Result<(), Problem> {
     files
         .save(path, text)
         .map_err(|error| Problem::new(path, format!("cannot be written: {error}")))
+}
+
+#[cfg(feature = "test-tools")]
+fn manifests_of(input: &crate::targets::LoadedInput) -> serde_json::Value {
+    let mut all = Vec::new();
+    for target in &input.targets {
+        for header in target.files.iter().flat_map(|file| file.headers()) {
+            all.push(serde_json::json!({
+                "target": target.name,
+                "applier": header.applier.map(|applier| applier.name.to_string()),
+                "object": header.yaml.to_json(),
+            }));
+        }
+    }
+    all.into()
 }
