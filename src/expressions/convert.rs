@@ -46,6 +46,11 @@ pub(super) fn call(name: &str, value: &Data) -> Option<Result<Data, Fault>> {
             _ => None,
         },
         ("bytes", Text(text)) => Some(Bytes(text.as_bytes().into())),
+        ("double", Text(text))
+            if text.contains(['_', 'x', 'X']) && text.contains(char::is_numeric) =>
+        {
+            return Some(Err(Fault::lacks("a form of number")));
+        }
         ("double", Text(text)) => text.parse().ok().map(Double),
         ("double", _) => Some(Double(value.number()?)),
         ("int", Text(text)) => text.parse().ok().map(Int),

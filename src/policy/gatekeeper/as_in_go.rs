@@ -28,6 +28,11 @@ pub(super) fn prepare(name: &str, mut arguments: Vec<Value>) -> Call {
         ("glob.match", [Text(pattern), delimiters, Text(subject)]) => {
             return glob_match(pattern, delimiters, subject);
         }
+        ("sprintf", [Text(format), Value::Array(values)])
+            if !is_plain_format(format, values.as_slice()) =>
+        {
+            return Call::MayDiffer;
+        }
         ("regex.replace", [_, Text(_), _]) => 1,
         ("regex.template_match" | "regex.globs_match" | "glob.quote_meta", _) => {
             return Call::MayDiffer;
@@ -39,13 +44,35 @@ pub(super) fn prepare(name: &str, mut arguments: Vec<Value>) -> Call {
     let pattern = arguments[position]
         .as_string()
         .map_or("", |pattern| pattern);
-    match pattern_of_go(pattern).filter(|_| regex(pattern, |_| ()).is_ok()) {
+    // The two differ in where they let a match be empty.
+    let may_be_empty =
+        regex(pattern, |own| own.is_match("")) != Ok(false) || pattern.contains(r"\b");
+    match pattern_of_go(pattern).filter(|_| !may_be_empty) {
         Some(translated) => {
             arguments[position] = translated.into();
             Call::Delegated(arguments)
         }
         None => Call::MayDiffer,
     }
+}
+
+/// Whether each verb has no flags, and is given a value of its own type.
+fn is_plain_format(format: &str, values: &[Value]) -> bool {
+    let without_signs = format.replace("%%", "");
+    let verbs = Vec::from_iter(
+        without_signs
+            .split('%')
+            .skip(1)
+            .map(|rest| rest.chars().next()),
+    );
+
+    verbs.len() == values.len()
+        && verbs.iter().zip(values).all(|pair| match pair {
+            (Some('v'), _) => true,
+            (Some('s'), value) => !matches!(value, Value::Number(_)),
+            (Some('d'), value) => value.as_i64().is_ok(),
+            _ => false,
+        })
 }
 
 /// OPA takes what `strconv.ParseFloat` does, apart from infinities, and regorus takes only JSON.

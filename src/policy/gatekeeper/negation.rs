@@ -21,13 +21,23 @@ pub fn hoist(module: &str) -> Option<String> {
         };
         let close = open + 1 + level_end(code.get(open + 1..end)?, &[]);
 
-        let is_one_call = code[body..open].trim().chars().all(is_word)
-            && code.get(close + 1..end)?.trim().is_empty();
-        if !is_one_call || start < done {
+        let after = code.get(close + 1..end)?;
+        let starts_with_the_call = code[body..open].trim().chars().all(is_word);
+        if !starts_with_the_call || after.contains('(') || start < done {
             return None;
         }
 
         result += &module[done..start];
+        done = close + 1;
+        // A call that is compared with something is an argument of the comparison.
+        if !after.trim().is_empty() {
+            result += &format!(
+                "result_{open} := {}; not result_{open}",
+                &module[body..done]
+            );
+            continue;
+        }
+
         let mut names = Vec::new();
         let mut from = open + 1;
         while from < close {
@@ -39,7 +49,6 @@ pub fn hoist(module: &str) -> Option<String> {
             from = to + 1;
         }
         result += &format!("{}({})", &module[start..open], names.join(", "));
-        done = close + 1;
     }
     Some(result + &module[done..])
 }
@@ -100,6 +109,10 @@ mod tests {
              g(\n}"
         );
         assert_eq!(hoist("a { not x.y == 1 }").unwrap(), "a { not x.y == 1 }");
-        assert_eq!(hoist("a { not count(x.y) > 0 }"), None);
+        assert_eq!(
+            hoist("a { not count(x.y) > 0 }").unwrap(),
+            "a { result_13 := count(x.y); not result_13 > 0 }"
+        );
+        assert_eq!(hoist("a { not 0 < count(x.y) }"), None);
     }
 }

@@ -98,8 +98,8 @@ impl Rego {
             _ => None,
         };
         match first {
+            _ if !compiled.is_exact => Err(Fault::lacks("a form of negation")),
             None => Ok(None),
-            Some(_) if !compiled.is_exact => Err(Fault::lacks("a form of negation")),
             Some(violation) => {
                 let message = violation["msg"].as_string().map_or("", |message| message);
                 Ok(Some(Denial::saying(message)))
