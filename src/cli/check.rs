@@ -258,6 +258,7 @@ fn manifests_of(input: &crate::targets::LoadedInput) -> serde_json::Value {
             all.push(serde_json::json!({
                 "target": target.name,
                 "applier": header.applier.map(|applier| applier.name.to_string()),
+                "namespace": header.namespace,
                 "object": header.yaml.to_json(),
             }));
         }

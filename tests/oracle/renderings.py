@@ -91,9 +91,16 @@ def helmfile_outcomes(folder: Path, rendered: list[Object]) -> Iterator[str]:
             yield "needs the cluster"
             continue
 
-        environment = "default" if target == "." else target
+        # A target is named after its environment, or else after its context.
+        is_an_environment = any("environments:" in text for text in texts_in(folder))
+        environment = target if is_an_environment and target != "." else "default"
         real = run(folder, "helmfile", "--environment", environment, "template", "--skip-deps")
-        yield outcome(real, [one["object"] for one in released if one["target"] == target], {})
+        own = [one for one in released if one["target"] == target]
+        # helmfile writes the release's namespace into a folder of manifests, and leaves it to helm for a chart.
+        if "patched_resources" in real.stdout or not any(folder.rglob("Chart.yaml")):
+            for one in own:
+                one["object"]["metadata"].setdefault("namespace", one["namespace"])
+        yield outcome(real, [one["object"] for one in own], {})
 
 
 def outcomes(binary: Path, fixture: Path) -> Iterator[str]:
