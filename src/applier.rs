@@ -28,6 +28,10 @@ pub enum ApplierName {
 }
 
 impl ApplierName {
+    pub fn is_of_kind(&self, wanted: &str) -> bool {
+        matches!(self, Self::Object { kind, .. } if kind == wanted)
+    }
+
     pub fn object(kind: &str, namespace: &str, name: &str) -> Self {
         Self::Object {
             kind: kind.into(),

@@ -124,6 +124,8 @@ pub enum GeneratorFault {
     MatrixNotOfTwo,
     MergeOfNone,
     TooMany,
+    /// Its template uses this key under `missingkey=error`, and no generator gives it.
+    MissingKey(String),
     /// It holds helm's words for why the template cannot be filled in.
     Unfilled(String),
 }

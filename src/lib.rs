@@ -40,6 +40,7 @@ mod size;
 mod snapshot;
 mod spelling;
 mod store;
+mod sync_fault;
 mod targets;
 #[cfg(test)]
 mod testing;

@@ -168,6 +168,7 @@ impl<'c> TargetCheck<'c> {
             target,
             simulation: &simulation,
             duplicates: &prepared.desired.duplicates,
+            faults: &self.loaded.faults,
             watches: &watches,
             repository: self.repository,
         };

@@ -9,6 +9,7 @@ use crate::gap::GapCause;
 use crate::model::kinds;
 use crate::model::reading::{self, Unread};
 use crate::render::Renderer;
+use crate::sync_fault::SyncFault;
 use crate::yaml::Excerpt;
 use crate::yaml::Lookup;
 use crate::yaml::YamlNode;
@@ -55,6 +56,7 @@ pub struct Deployed {
     pub units: Vec<Deployable>,
     /// Each says why some of it cannot be played.
     pub unplayed: Vec<Unplayed>,
+    pub faults: Vec<SyncFault>,
     /// The fields that it sets, and that are not read.
     pub unread: Vec<UnreadField>,
     /// The charts, folders and files that it names, which are not deployed as they stand even if

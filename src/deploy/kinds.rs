@@ -79,6 +79,9 @@ impl Deployer {
 
         let of_sources = flux::unread_in_sources(declaration, context);
         if let Some(field) = deployed.unread.first().or(of_sources.first()) {
+            for fault in &mut deployed.faults {
+                fault.is_certain = false;
+            }
             for unit in &mut deployed.units {
                 unit.doubt.get_or_insert_with(|| field.doubt());
                 // The field may be what lets it build, so it is not also played bare.

@@ -38,6 +38,21 @@ pub fn is_server_side(object: YamlNode, applier: Option<&Applier>) -> bool {
     is_of_flux(applier) || has_sync_option(object, applier, "ServerSideApply", "true")
 }
 
+/// Whether Argo CD copies the whole object into an annotation, as `kubectl apply` does.
+pub fn is_client_side(meta: &Meta) -> bool {
+    !is_server_side(meta.yaml, meta.applier)
+        && !has_sync_option(meta.yaml, meta.applier, "Replace", "true")
+}
+
+pub fn skips_dry_run(meta: &Meta) -> bool {
+    has_sync_option(
+        meta.yaml,
+        meta.applier,
+        "SkipDryRunOnMissingResource",
+        "true",
+    )
+}
+
 /// It is false for an object that Flux passes over, and for a patch of one that is made elsewhere.
 pub(super) fn is_applied_whole(header: &Header) -> bool {
     let Header { yaml, applier, .. } = *header;

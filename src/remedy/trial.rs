@@ -208,6 +208,7 @@ impl<'a> Prover<'a> {
             target: &target,
             simulation: &simulation,
             duplicates: &[],
+            faults: &[],
             watches: &[],
             repository: self.context.repository,
         })

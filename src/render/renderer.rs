@@ -67,6 +67,8 @@ pub struct Rendering {
     pub remarks: Vec<Remark>,
     /// It is given if something in it only stands in for what gets deployed.
     pub doubt: Option<Doubt>,
+    /// The start of the first `${...}` in it that Flux's substitution cannot parse.
+    pub unparsed_variable: Option<String>,
 }
 
 impl Rendering {
@@ -78,6 +80,7 @@ impl Rendering {
             gaps: Vec::new(),
             remarks: Vec::new(),
             doubt: None,
+            unparsed_variable: None,
         }
     }
 }

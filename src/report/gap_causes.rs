@@ -232,6 +232,7 @@ fn of_generator(fault: &GeneratorFault) -> String {
             "it makes more than {} objects, which is rolllint's limit",
             limits::DEPLOYED_UNITS
         ),
+        GeneratorFault::MissingKey(key) => format!("no generator gives the key {key}"),
         GeneratorFault::Unfilled(cause) => format!("its template could not be filled in: {cause}"),
     }
 }

@@ -46,6 +46,7 @@ pub struct TargetContext<'a> {
     pub target: &'a Target<'a>,
     pub simulation: &'a IdVec<NamespaceId, NamespaceResult<'a>>,
     pub duplicates: &'a [Duplicate<'a>],
+    pub faults: &'a [SyncFault],
     pub watches: &'a [Watch<'a>],
     pub repository: Repository<'a>,
 }

@@ -1,6 +1,8 @@
 //! Flux's `dependsOn`, which names objects of the same kind.
 
+use crate::applier::ApplierName;
 use crate::deploy::Deployer;
+use crate::model::Header;
 use crate::model::{ClusterObjects, Meta};
 use crate::yaml::{Lookup, YamlNode};
 
@@ -42,4 +44,15 @@ pub(super) fn dependencies<'a>(
         });
     }
     all
+}
+
+/// The name by which what a declaration deploys knows it. It is `None` for any other object.
+pub(super) fn applier_name(meta: &Meta) -> Option<ApplierName> {
+    Deployer::named(meta.group, meta.kind)?;
+    let namespace = Header::namespace_of(meta.yaml, meta.kind, meta.applier);
+    Some(ApplierName::object(
+        meta.kind,
+        namespace.unwrap_or_default(),
+        meta.name,
+    ))
 }

@@ -14,6 +14,7 @@ use crate::files::Scratch;
 use crate::model::Manifest;
 use crate::paths;
 use crate::problem::Omissions;
+use crate::sync_fault::SyncFault;
 use crate::yaml::YamlNode;
 
 pub struct LoadedTarget {
@@ -35,6 +36,8 @@ pub struct LoadedTarget {
     pub(super) moved_in: Vec<MovedDocument>,
     /// The kind and name of each custom resource whose pods are accounted for.
     pub operated: Vec<(String, String)>,
+    /// What makes its appliers fail, as far as that showed while they were followed.
+    pub faults: Vec<SyncFault>,
     /// The files that are not in it, and that declare some of it.
     pub upstream: Vec<Arc<ManifestFile>>,
     /// If it is a sum of targets, the name of each with its files.
@@ -62,6 +65,7 @@ impl LoadedTarget {
             earlier_name: None,
             moved_in: Vec::new(),
             operated: Vec::new(),
+            faults: Vec::new(),
             upstream: Vec::new(),
             summands: Vec::new(),
         }

@@ -230,6 +230,7 @@ fn assemble(plan: TargetPlan, request: &LoadRequest) -> Option<(LoadedTarget, Om
             target.cluster.extend_from_slice(&rendered.files);
         } else {
             target.files.extend_from_slice(&rendered.files);
+            target.faults.extend_from_slice(&rendered.faults);
         }
     }
     let declaring = target.files.iter().flat_map(|file| &file.declared_by);

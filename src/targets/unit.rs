@@ -18,6 +18,8 @@ use crate::problem::{Omissions, Problem, ProblemKind};
 use crate::render::helm::CHART_FILE;
 use crate::render::kustomize::Overlay;
 use crate::render::{RenderContext, Renderer, RendererKind};
+use crate::sync_fault::SyncFault;
+use crate::sync_fault::SyncFaultCause;
 use crate::yaml::Document;
 use crate::yaml::Origin;
 use crate::yaml::YamlNode;
@@ -121,6 +123,7 @@ pub struct Rendered {
     /// The manifests that are running now, if its tool knows them.
     pub running: Option<Arc<ManifestFile>>,
     pub omissions: Omissions,
+    pub faults: Vec<SyncFault>,
     /// Why a unit that nothing deploys has no manifests. For a deployed one, that is among the
     /// omissions.
     pub failure: Option<Problem>,
@@ -169,11 +172,16 @@ impl Unit {
     }
 
     /// `omissions` say what of the declaration cannot be played.
-    pub fn declaration(declared: &Arc<Declared>, omissions: Omissions) -> Self {
+    pub fn declaration(
+        declared: &Arc<Declared>,
+        omissions: Omissions,
+        faults: Vec<SyncFault>,
+    ) -> Self {
         let content = Content::Declaration(Arc::clone(declared));
         Self {
             rendered: OnceLock::from(Rendered {
                 omissions,
+                faults,
                 ..Rendered::default()
             }),
             ..Self::new(&declared.home, content, Reason::Declared)
@@ -323,7 +331,14 @@ impl Unit {
                             omissions,
                         ))
                     });
-                    files.push(ManifestFile::rendered(rendering, omissions));
+                    let unparsed = rendering.unparsed_variable.clone();
+                    let file = ManifestFile::rendered(rendering, omissions);
+                    if let Some((text, deployment)) = unparsed.zip(self.deployment()) {
+                        rendered
+                            .faults
+                            .extend(deployment.fault_of_variable(text, &file));
+                    }
+                    files.push(file);
                 }
                 Err(problem) => rendered.failure = Some(problem),
             },
@@ -418,6 +433,18 @@ impl Declared {
 }
 
 impl Deployment {
+    fn fault_of_variable(&self, text: String, file: &ManifestFile) -> Option<SyncFault> {
+        let mut roots = file.documents.iter().map(Document::root);
+        let at = roots.find_map(|root| root.find(&|value| value.text().contains(&text)))?;
+
+        let cause = SyncFaultCause::BadSubstitution(text);
+        Some(SyncFault::new(
+            self.applier.name.clone(),
+            cause,
+            Excerpt::of(at),
+        ))
+    }
+
     /// Notes what was left out of the unit. `failure` is why it did not render, if it did not.
     fn note(&self, failure: Option<Problem>, omissions: &mut Omissions) {
         let declared = &self.declared;

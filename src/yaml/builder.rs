@@ -82,6 +82,7 @@ pub(super) struct Builder<'a> {
     rewritten: String,
     anchors: FxHashMap<usize, Anchored>,
     aliases: Vec<Offsets>,
+    repeated_key: Option<Slot>,
     /// All values so far, and the part of them that aliases added.
     size: Size,
     aliased: Size,
@@ -108,6 +109,7 @@ impl<'a> Builder<'a> {
             rewritten: String::new(),
             anchors: FxHashMap::default(),
             aliases: Vec::new(),
+            repeated_key: None,
             size: Size::default(),
             aliased: Size::default(),
             end: 0,
@@ -167,6 +169,7 @@ impl<'a> Builder<'a> {
             slots: self.scratch.slots.as_slice().into(),
             rewritten: self.rewritten.into(),
             aliases: self.aliases.into(),
+            repeated_key: self.repeated_key,
         };
 
         if document.root().is_null() {
@@ -496,6 +499,17 @@ impl<'a> Builder<'a> {
     /// Expands `<<` where it stands, and lets the last of equal keys win. So a merge overrides keys
     /// written above it, as it does for kubectl, whatever the YAML specification says.
     fn resolve_entries(&mut self, first_child: usize, at: usize) -> Result<(), BuildError> {
+        let written = self.scratch.waiting[first_child..].as_chunks::<2>().0;
+        let mut seen = FxHashSet::default();
+        let mut keys = written.iter().map(|[key, _]| *key);
+        let repeated = keys.rfind(|key| !seen.insert(self.key_text(*key)));
+        let last = repeated.and_then(|earlier| {
+            let mut keys = written.iter().map(|[key, _]| *key);
+            keys.rfind(|key| self.key_text(*key) == self.key_text(earlier))
+        });
+        drop(seen);
+        self.repeated_key = self.repeated_key.or(last);
+
         let mut entries: Vec<[Slot; 2]> = Vec::new();
         for [key, value] in self.scratch.waiting[first_child..].as_chunks().0 {
             if self.key_text(*key) != b"<<" || key.kind != SlotKind::Plain {

@@ -74,6 +74,8 @@ pub struct Document {
     pub(super) rewritten: Arc<str>,
     /// Where each `*name` is written.
     pub(super) aliases: Arc<[Offsets]>,
+    /// The key that won, in the first mapping that has one written twice.
+    pub(super) repeated_key: Option<Slot>,
     pub(super) root: Slot,
 }
 
@@ -102,6 +104,15 @@ impl Document {
                 PathStep::Key(key) => parent.get(key),
                 PathStep::Item(_, item) => Some(item),
             })
+    }
+
+    pub fn repeated_key(&self) -> Option<YamlNode<'_>> {
+        let wanted = self.repeated_key?;
+        let slot = self.slots.iter().find(|slot| **slot == wanted)?;
+        Some(YamlNode {
+            document: self,
+            slot,
+        })
     }
 
     /// What a leading `# Source:` comment names, as `helm template` writes one.

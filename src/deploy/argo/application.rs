@@ -21,8 +21,11 @@ use crate::doubt::{Doubt, UnseenInput};
 use crate::gap::{Absence, GapCause};
 use crate::model::reading;
 use crate::render::helm::{Capabilities, Chart, SetValue, Values};
+use crate::render::kustomize;
 use crate::render::kustomize::Overlay;
 use crate::store::Remote;
+use crate::sync_fault::SyncFault;
+use crate::sync_fault::SyncFaultCause;
 use crate::yaml::{Excerpt, Lookup, YamlNode};
 use crate::{files, guesses, paths};
 
@@ -110,6 +113,18 @@ impl Application<'_> {
             SourceTool::Helm
         };
         let is_chart = tool == SourceTool::Helm;
+        if tool != SourceTool::Kustomize
+            && is_by_path
+            && !written.has("plugin")
+            && let Some(at) = options.block("kustomize")
+            && kustomize::file_in(&found.path, files).is_none()
+        {
+            let name = self.declaration.applier_name();
+            deployed.faults.push(SyncFault {
+                is_certain: found.doubt.is_none(),
+                ..SyncFault::new(name, SyncFaultCause::NoKustomization, at)
+            });
+        }
         if is_chart || written.has("plugin") {
             deployed.claims.push(found.claim());
         }

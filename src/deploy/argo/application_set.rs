@@ -16,6 +16,8 @@ use crate::gap::{GapCause, GeneratorFault};
 use crate::problem::Problem;
 use crate::render::filled::{self, FilledProvenance, Filling};
 use crate::render::{RenderContext, Renderer, RendererKind, Rendering};
+use crate::sync_fault::SyncFault;
+use crate::sync_fault::SyncFaultCause;
 use crate::yaml::{Excerpt, Lookup, Origin, Source, merge_json};
 
 pub fn application_set(declaration: &Declaration, context: DeployContext) -> Deployed {
@@ -33,6 +35,7 @@ pub fn application_set(declaration: &Declaration, context: DeployContext) -> Dep
 
     let engine = TemplateEngine {
         is_go: declaration.spec().is_true("goTemplate"),
+        needs_every_key: false,
         context: context.render,
     };
     let mut generators = Generators {
@@ -58,6 +61,9 @@ pub fn application_set(declaration: &Declaration, context: DeployContext) -> Dep
         let added = generators
             .run(&generator)
             .and_then(|sets| made.add(sets, &generator, declaration, engine));
+        deployed
+            .faults
+            .extend(fault_in(&generator, added.as_ref().err(), declaration));
         deployed.unplayed.extend(added.err().map(Into::into));
     }
 
@@ -75,6 +81,60 @@ pub fn application_set(declaration: &Declaration, context: DeployContext) -> Dep
         ..Deployable::rendered(made, applier)
     });
     deployed
+}
+
+/// Each generator, with a field that the definition of an ApplicationSet requires of it.
+const REQUIRED_FIELDS: &[(&str, &str)] = &[
+    ("git", "repoURL"),
+    ("git", "revision"),
+    ("matrix", "generators"),
+    ("merge", "generators"),
+    ("merge", "mergeKeys"),
+    ("clusterDecisionResource", "configMapRef"),
+    ("plugin", "configMapRef"),
+];
+
+/// `failure` is why the generator made no Applications here, if it made none.
+fn fault_in(
+    generator: &Excerpt,
+    failure: Option<&GapCause>,
+    declaration: &Declaration,
+) -> Option<SyncFault> {
+    let written = generator.value();
+    let nested = written
+        .entries()
+        .flat_map(|(_, options)| options.get("generators").items());
+    for one in [written].into_iter().chain(nested) {
+        for (kind, field) in REQUIRED_FIELDS {
+            if let Some((name, options)) = one.entry(kind)
+                && options.is_mapping()
+                && !options.has(field)
+            {
+                let cause = SyncFaultCause::MissingField(field);
+                return Some(SyncFault::new(
+                    declaration.applier_name(),
+                    cause,
+                    Excerpt::of(name),
+                ));
+            }
+        }
+    }
+
+    let Some(GapCause::Generator(GeneratorFault::MissingKey(key))) = failure else {
+        return None;
+    };
+    let spec = declaration.spec()?;
+    let at = spec
+        .find(&|value| value.text().contains(&format!(".{key}")))
+        .unwrap_or(spec);
+    let cause = SyncFaultCause::MissingKey(key.clone());
+    Some(SyncFault {
+        // A cluster may have more labels than the input shows.
+        is_certain: written
+            .find(&|value| value.entry("clusters").is_some())
+            .is_none(),
+        ..SyncFault::new(declaration.applier_name(), cause, Excerpt::of(at))
+    })
 }
 
 struct Applications {
@@ -105,6 +165,11 @@ impl Applications {
         }
 
         let patch = declaration.spec().str("templatePatch");
+        let mut options = declaration.spec().get("goTemplateOptions").items();
+        let engine = TemplateEngine {
+            needs_every_key: options.any(|option| option.text() == "missingkey=error"),
+            ..engine
+        };
         for pair in engine.fill(&json!([template, patch]), &sets)? {
             let mut object = pair[0].clone();
             let patch = Source::new(

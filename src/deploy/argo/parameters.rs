@@ -10,9 +10,10 @@ use regex::Regex;
 use serde_json::{Map, Value};
 
 use crate::gap::{GapCause, GeneratorFault};
+use crate::guesses;
 use crate::render::RenderContext;
 use crate::render::filled::Variable;
-use crate::render::helm::{self, GoTemplate, TemplateError};
+use crate::render::helm::{self, GoTemplate};
 use crate::yaml::{Excerpt, Lookup, merge_json};
 
 /// They are nested, as Go templates have them.
@@ -107,10 +108,22 @@ fn flatten(value: &Value, name: &str, flat: &mut BTreeMap<String, String>) {
 #[derive(Clone, Copy)]
 pub(super) struct TemplateEngine<'c> {
     pub is_go: bool,
+    /// Whether it has the option `missingkey=error`.
+    pub needs_every_key: bool,
     pub context: RenderContext<'c>,
 }
 
 impl TemplateEngine<'_> {
+    fn checked(self, text: &str, values: &Value) -> String {
+        // These give the dot another meaning.
+        let moves_the_dot = guesses::contains_any(text, &["range ", "with ", "define "]);
+        if self.needs_every_key && !moves_the_dot {
+            helm::fail_on_missing_keys(text, &["."], values)
+        } else {
+            text.into()
+        }
+    }
+
     /// Fills each string of a tree, keys too, once for each set of parameters.
     pub fn fill(self, tree: &Value, sets: &[Parameters]) -> Result<Vec<Value>, GapCause> {
         let mut texts = Vec::new();
@@ -124,17 +137,17 @@ impl TemplateEngine<'_> {
         });
 
         let filled = if self.is_go {
-            let templates: Vec<_> = sets
+            let pairs = sets
                 .iter()
-                .flat_map(|set| {
-                    texts.iter().map(|text| GoTemplate {
-                        text,
-                        data: &set.values,
-                    })
-                })
-                .collect();
-            helm::evaluate(&templates, self.context)
-                .map_err(|TemplateError(cause)| GeneratorFault::Unfilled(cause))?
+                .flat_map(|set| texts.iter().map(move |text| (text, &set.values)));
+            let pairs = Vec::from_iter(pairs.map(|(text, data)| (self.checked(text, data), data)));
+            let templates =
+                Vec::from_iter(pairs.iter().map(|(text, data)| GoTemplate { text, data }));
+
+            helm::evaluate(&templates, self.context).map_err(|error| match error.missing_key() {
+                Some(key) => GeneratorFault::MissingKey(key.into()),
+                None => GeneratorFault::Unfilled(error.0),
+            })?
         } else {
             sets.iter()
                 .map(Parameters::flat)

@@ -43,16 +43,10 @@ impl SourceOptions {
         &self.0[1..]
     }
 
-    /// Agrees with `GetAppSourceType`. A block of options chooses the tool, unless it holds only zero
-    /// values. Of the files in the folder, a kustomization wins over a chart.
+    /// Agrees with `GetAppSourceType`. A block of options chooses the tool. Of the files in the folder,
+    /// a kustomization wins over a chart.
     pub fn tool(&self, folder: &Path, files: &Files) -> SourceTool {
-        let is_set = |value: YamlNode| {
-            value.is_scalar() && !value.is_null() && !matches!(value.text(), "" | "false")
-        };
-        let has_options = |key: &str| {
-            let mut blocks = self.0.iter().filter_map(|layer| layer.value().get(key));
-            blocks.any(|block| block.find(&is_set).is_some())
-        };
+        let has_options = |key| self.block(key).is_some();
         let has_chart = files.is_file(&folder.join(CHART_FILE));
 
         if has_options("directory") {
@@ -66,6 +60,15 @@ impl SourceOptions {
         } else {
             SourceTool::Directory
         }
+    }
+
+    /// The options for one tool, unless they are all zero values.
+    pub fn block(&self, tool: &str) -> Option<Excerpt> {
+        let is_set = |value: YamlNode| {
+            value.is_scalar() && !value.is_null() && !matches!(value.text(), "" | "false")
+        };
+        let mut blocks = self.0.iter().filter_map(|layer| layer.child(tool));
+        blocks.find(|block| block.value().find(&is_set).is_some())
     }
 
     /// An override is a merge patch, so each `valuesObject` counts. Any of them hides `values`.

@@ -42,7 +42,10 @@ pub fn kustomization(declaration: &Declaration, context: DeployContext) -> Deplo
         declaration,
         context,
     ) {
-        Ok(found) => deployed.units.push(unit(declaration, &found, context)),
+        Ok(found) => {
+            let unit = unit(declaration, &found, &mut deployed.faults, context);
+            deployed.units.push(unit);
+        }
         Err(reason) => deployed.unplayed.push(reason.into()),
     }
     deployed
@@ -83,9 +86,14 @@ pub fn as_root_of(
     Some(root).filter(|_| paths::is_within(file, &found.path))
 }
 
-fn unit(declaration: &Declaration, found: &Found, context: DeployContext) -> Deployable {
+fn unit(declaration: &Declaration, found: &Found, faults: &mut Vec<SyncFault>, context: DeployContext) -> Deployable {
     let spec = declaration.spec();
     let files = context.render.files;
+    let fault = |cause, at| SyncFault {
+        is_certain: found.doubt.is_none(),
+        ..SyncFault::new(declaration.applier_name(), cause, at)
+    };
+
     let applier = Applier {
         waits: spec.is_true("wait"),
         options: ApplyOptions {
@@ -111,7 +119,16 @@ fn unit(declaration: &Declaration, found: &Found, context: DeployContext) -> Dep
     if kustomize::file_in(&found.path, files).is_none() {
         let source = source::referred(spec.get("sourceRef"), declaration, context);
         let ignore = source.map(Excerpt::value).get("spec").str("ignore");
-        let resources = resources(found, ignore, context.render);
+        let mut resources = resources(found, ignore, context.render);
+        let strays = resources.extract_if(.., |path| files.is_file(path) && !holds_objects(path, context.render));
+        // Only a GitRepository shows all the rules that could leave such a file out.
+        let is_listed = source.is_some_and(|source| source.value().str("kind") == "GitRepository");
+        for stray in Vec::from_iter(strays).iter().filter_map(|path| first_non_object(path, files)) {
+            let mut fault = fault(SyncFaultCause::NoManifest, stray);
+            fault.is_certain &= is_listed;
+            faults.push(fault);
+        }
+
         let names = resources
             .iter()
             .map(|path| paths::text(&paths::relative_to(path, &found.path).unwrap_or_default()));
@@ -130,6 +147,11 @@ fn unit(declaration: &Declaration, found: &Found, context: DeployContext) -> Dep
         None => {
             let overlay = Overlay::customized(&found.path, customization, context.render);
             let (variables, fed_by) = variables(declaration, context);
+
+            let generator = overlay.helm_generator.clone();
+            faults.extend(generator.map(|at| fault(SyncFaultCause::HelmGenerator, at)));
+            let name = illegal_name(declaration, &fed_by);
+            faults.extend(name.map(|at| fault(SyncFaultCause::BadVariableName, at)));
             Deployable {
                 fed_by,
                 ..Deployable::rendered(Substitution { overlay, variables }, applier)
@@ -172,7 +194,7 @@ fn customization(
     customization
 }
 
-/// What Flux lists for a folder with no kustomization: each manifest below it, and each folder that
+/// What Flux lists for a folder with no kustomization: each YAML file below it, and each folder that
 /// has one.
 fn resources(
     Found {
@@ -206,7 +228,6 @@ fn resources(
         } else if !is_ignored
             && paths::is_yaml(&path)
             && origin::is_inside(&path, root, context)
-            && holds_objects(&path, context)
         {
             resources.push(path);
         }
@@ -214,7 +235,27 @@ fn resources(
     resources
 }
 
-/// Flux would fail on any other YAML, so a rule that is not seen here must be keeping that from it.
+/// A value that shows a file to be no manifest. An empty file is harmless.
+fn first_non_object(path: &Path, files: &Files) -> Option<Excerpt> {
+    let documents = files.documents(path);
+    let root = documents.iter().map(Document::root).find(|root| !root.has("kind"))?;
+    let first_key = root.entries().next().map(|(key, _)| key);
+    Some(Excerpt::of(first_key.unwrap_or(root)))
+}
+
+/// `sources` are the ConfigMaps and Secrets of `substituteFrom`.
+fn illegal_name(declaration: &Declaration, sources: &[Excerpt]) -> Option<Excerpt> {
+    let is_legal = |name: &str| {
+        !name.starts_with(|letter: char| letter.is_ascii_digit())
+            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+    };
+
+    let own = declaration.spec().get("postBuild").get("substitute");
+    let referred = sources.iter().flat_map(|source| ["data", "stringData"].map(|field| source.value().get(field)));
+    let mut names = referred.chain([own]).flat_map(Lookup::entries).map(|(name, _)| name);
+    names.find(|name| !is_legal(name.text()) && !name.is_placeholder()).map(Excerpt::of)
+}
+
 /// A file that is broken stays in, for its error.
 fn holds_objects(path: &Path, context: RenderContext) -> bool {
     let Ok(source) = context.files.read(path) else {

@@ -65,7 +65,7 @@ impl Variables {
             .find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
             .unwrap_or(expression.len());
         let (name, operation) = expression.split_at(name_end);
-        let default = [":=", ":-", "=", "-"]
+        let default = [":=", ":-", "="]
             .iter()
             .find_map(|operator| operation.strip_prefix(operator));
 
@@ -87,6 +87,33 @@ impl Variables {
             Some(_) => Some(value),
             None => operate(value, operation),
         }
+    }
+}
+
+/// The first variable on which `parseFunc` is certain to fail, as far as its first wrong letter. Flux
+/// knows fewer operations than bash: it has no arrays, no `${!name}` and no `${name-default}`.
+pub fn first_unparsable(text: &str) -> Option<&str> {
+    let is_of_a_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let mut rest = text;
+
+    loop {
+        rest = &rest[rest.find('$')?..];
+        let Some(inside) = rest.strip_prefix("${") else {
+            rest = rest.strip_prefix("$$").unwrap_or(&rest[1..]);
+            continue;
+        };
+
+        let name = inside.strip_prefix('#').unwrap_or(inside);
+        let operation = name.trim_start_matches(is_of_a_name);
+        let is_a_length = name.len() < inside.len();
+        let after_casing = operation.trim_start_matches([',', '^']);
+        let is_known = after_casing.starts_with('}')
+            || (!is_a_length && operation.starts_with([':', '=', '/', '#', '%']));
+        if operation.len() == name.len() || !is_known {
+            let wrong = rest.len() - after_casing.len();
+            return Some(rest[..rest.ceil_char_boundary(wrong + 1)].trim_end());
+        }
+        rest = operation;
     }
 }
 
@@ -205,6 +232,8 @@ impl Renderer for Substitution {
             return Ok(built);
         }
 
+        let has_variables = !self.variables.known.is_empty() || self.variables.has_more;
+        let mut unparsed_variable = None;
         let mut filled = String::new();
         for document in yaml::parse_valid(&built.manifests) {
             let metadata = document.root().get("metadata");
@@ -214,6 +243,11 @@ impl Renderer for Substitution {
             let written = text[document.range.clone()]
                 .trim_start_matches("---")
                 .trim_start_matches(['\r', '\n']);
+
+            if has_variables && !is_off {
+                unparsed_variable =
+                    unparsed_variable.or(first_unparsable(written).map(String::from));
+            }
 
             filled += "---\n";
             filled += &if is_off {
@@ -232,6 +266,10 @@ impl Renderer for Substitution {
                 })
             })
             .collect();
+        let built = Rendering {
+            unparsed_variable,
+            ..built
+        };
         Ok(built.reworked(filled, move |query, earlier| {
             let document = earlier.get(query.position()?)?;
             let twin = document.root().follow_by_position(&query.value.path())?;
@@ -292,5 +330,18 @@ mod tests {
             .fill("${X} ${B:=1}"),
             "a.b.c ${B:=1}"
         );
+    }
+
+    #[test]
+    fn only_what_flux_cannot_parse_is_unparsable() {
+        for (text, start) in [
+            ("for h in ${hosts[@]}", Some("${hosts[")),
+            ("${A} ${A:-${B.c}}", Some("${B.")),
+            ("${{ github.sha }}", Some("${{")),
+            ("${A-b}", Some("${A-")),
+            ("$${a[0]} $a[0] ${#A} ${A,,} ${A:1:2} ${A##*/} ${1}", None),
+        ] {
+            assert_eq!(first_unparsable(text), start, "{text}");
+        }
     }
 }

@@ -56,45 +56,6 @@ fn is_tested_later(action: &str, template: &str) -> bool {
     variable.starts_with('$') && actions.any(|other| other.contains(variable) && is_a_test(other))
 }
 
-/// helmfile fills its templates with `missingkey=error`, and helm does not. So each use of a key that
-/// the values lack becomes a call that fails if it is reached.
-pub fn fail_on_missing_keys(template: &str, values: &Value) -> String {
-    static ACTION: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?s)\{\{.*?\}\}").ok());
-    static USE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let values = r"([\s({])\$?\.(?:Values|StateValues|Environment\.Values)((?:\.\w+)+)";
-        Regex::new(&format!(r#""(?:[^"\\]|\\.)*"|`[^`]*`|{values}"#)).ok()
-    });
-    let (Some(action), Some(use_of_values)) = (&*ACTION, &*USE) else {
-        return template.into();
-    };
-
-    let rewrite_use = |found: &Captures| {
-        let mut inner = values;
-        for key in found
-            .get(2)
-            .iter()
-            .flat_map(|path| path.as_str().split('.').skip(1))
-        {
-            match inner.get(key) {
-                Some(value) => inner = value,
-                None => {
-                    return format!(
-                        r#"{}(fail "the environment has no value {key}")"#,
-                        &found[1]
-                    );
-                }
-            }
-        }
-        found[0].to_owned()
-    };
-    let rewritten = action.replace_all(template, |found: &Captures| {
-        use_of_values
-            .replace_all(&found[0], rewrite_use)
-            .into_owned()
-    });
-    rewritten.into_owned()
-}
-
 fn rewrite_action(
     action: &str,
     may_be_unset: bool,

@@ -308,7 +308,11 @@ impl<'s> State<'s> {
         });
 
         let template = if release.is_some() && self.unseen.is_none() {
-            &functions::fail_on_missing_keys(template, &values)
+            &helm::fail_on_missing_keys(
+                template,
+                &[".Values.", ".StateValues.", ".Environment.Values."],
+                &values,
+            )
         } else {
             template
         };

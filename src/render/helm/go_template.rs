@@ -3,6 +3,9 @@
 //!
 //! helm has no function that starts a program or reads the environment, so no template can.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::files::Stage;
@@ -24,6 +27,43 @@ pub struct GoTemplate<'t> {
 
 /// It holds helm's own words, cut to the cause.
 pub struct TemplateError(pub String);
+
+const MISSING_KEY: &str = "there is no value for the key ";
+
+impl TemplateError {
+    /// The key that a template of `fail_on_missing_keys` failed on.
+    pub fn missing_key(&self) -> Option<&str> {
+        self.0.strip_prefix(MISSING_KEY)
+    }
+}
+
+/// helm has no `missingkey=error`. So each use of a key that the values lack becomes a call that fails
+/// if it is reached. `roots` are the ways in which a template starts a path into the values.
+pub fn fail_on_missing_keys(template: &str, roots: &[&str], values: &Value) -> String {
+    static ACTION: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?s)\{\{.*?\}\}").ok());
+    // It matches a string too, so that none is looked into.
+    static PATH: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|`[^`]*`|([\s({])\$?((?:\.\w+)+)"#).ok());
+    let (Some(action), Some(path)) = (&*ACTION, &*PATH) else {
+        return template.into();
+    };
+
+    let rewrite_path = |found: &Captures| {
+        let written = found.get(2).map_or("", |path| path.as_str());
+        let keys = roots.iter().find_map(|root| written.strip_prefix(root));
+
+        let mut inner = values;
+        for key in keys.iter().flat_map(|keys| keys.split('.')) {
+            match inner.get(key) {
+                Some(value) => inner = value,
+                None => return format!(r#"{}(fail "{MISSING_KEY}{key}")"#, &found[1]),
+            }
+        }
+        found[0].to_owned()
+    };
+    let rewrite_action = |found: &Captures| path.replace_all(&found[0], rewrite_path).into_owned();
+    action.replace_all(template, rewrite_action).into_owned()
+}
 
 /// Gives the result of each template.
 pub fn evaluate(

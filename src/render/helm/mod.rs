@@ -20,7 +20,7 @@ pub use actions::{Clock, rewrite};
 pub use capabilities::Capabilities;
 pub use chart::{LONGEST_RELEASE_NAME, is_library, is_starter};
 pub use dependencies::CHART_FILE;
-pub use go_template::{GoTemplate, TemplateError, evaluate};
+pub use go_template::{GoTemplate, TemplateError, evaluate, fail_on_missing_keys};
 pub use keys::known_keys;
 pub use release::Chart;
 pub use subcharts::stage_chart;

@@ -11,6 +11,7 @@ use crate::files::{self, Files};
 use crate::paths;
 use crate::render::RenderContext;
 use crate::store::{FoundCopy, Remote};
+use crate::yaml::Excerpt;
 use crate::yaml::{self, Document, Lookup, Origin, Source, YamlNode};
 
 #[derive(Clone, Default)]
@@ -31,6 +32,8 @@ pub struct Overlay {
     pub transforms: bool,
     /// Whether it is built without the files that git ignores, and that a checkout therefore lacks.
     pub does_without_ignored: bool,
+    /// The first `helmCharts` in any kustomization of the build, as it is written.
+    pub helm_generator: Option<Excerpt>,
     /// The files that it names and that are not there.
     pub(super) absent: Vec<AbsentFile>,
     pub(super) customization: Option<Customization>,
@@ -135,6 +138,10 @@ impl Overlay {
         }
 
         for chart in kustomization::charts(root, &folder) {
+            self.helm_generator = self.helm_generator.take().or_else(|| {
+                let written = context.files.first_document(file)?;
+                kustomization::field(written.root(), "helmCharts").map(Excerpt::of)
+            });
             self.include_chart(&chart, &folder, context);
         }
 

@@ -29,8 +29,9 @@ pub(super) fn check<'a>(context: &TargetContext<'a>, findings: &mut Findings<'a>
 /// if one apply is known to send both, or if their folder is all that the target has.
 fn are_applied_together(one: &Meta, other: &Meta, context: &TargetContext) -> bool {
     if one.applier.is_some() || other.applier.is_some() {
-        return one.applier.map(|applier| &applier.name)
-            == other.applier.map(|applier| &applier.name);
+        // Flux refuses the two, which `sync-refused` reports.
+        let [one, other] = [one, other].map(|meta| meta.applier.map(|applier| &applier.name));
+        return one == other && !one.is_some_and(|name| name.is_of_kind("Kustomization"));
     }
 
     let [first, second] = [one, other].map(|meta| &meta.yaml.source().path);

@@ -49,6 +49,7 @@ mod rollout_not_awaited;
 mod rollout_paused;
 mod stuck_now;
 mod suspicious_quantity;
+mod sync_refused;
 mod timeout_too_short;
 mod traffic_misses_new_pods;
 mod unknown_field;
@@ -240,6 +241,7 @@ pub(super) const RULES: &[Rule] = &[
         "suspicious-quantity",
         &[Namespace(suspicious_quantity::check)]
     ),
+    rule!("sync-refused", &[Target(sync_refused::check)]),
     rule!("timeout-too-short", &[Namespace(timeout_too_short::check)]).needing(&[Timeout]),
     rule!(
         "traffic-misses-new-pods",

@@ -355,7 +355,7 @@ impl<'w> WorkList<'w> {
             .problems
             .push(Problem::new(&declared.home, message));
 
-        let unit = Unit::declaration(&Arc::new(declared), omissions).below(&holder);
+        let unit = Unit::declaration(&Arc::new(declared), omissions, Vec::new()).below(&holder);
         self.units.push(Arc::new(unit));
     }
 
@@ -443,8 +443,17 @@ impl<'w> WorkList<'w> {
                 gaps: gaps.chain(unread).collect(),
                 ..Omissions::default()
             };
+            let mut faults = deployed.faults;
+            let inherited = &declared.inherited;
+            for fault in &mut faults {
+                fault.is_certain &= inherited.doubt.is_none() && !inherited.is_guessed;
+            }
+            if inherited.is_suspended {
+                faults.clear();
+            }
+
             let declared = Arc::new(declared);
-            let parent = Arc::new(Unit::declaration(&declared, omissions).below(&holder));
+            let parent = Arc::new(Unit::declaration(&declared, omissions, faults).below(&holder));
             self.units.push(Arc::clone(&parent));
 
             for deployable in deployed.units {
