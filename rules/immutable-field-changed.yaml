@@ -1,7 +1,9 @@
 id: immutable-field-changed
 severity: error
 what: >
-  A change alters a selector, a StatefulSet's claim template, a Job's template or immutable config.
+  A change alters a selector, a StatefulSet's claim template, a Job's template or immutable config. So it is for a
+  binding's roleRef, the settings of a StorageClass or another class, and a Service's address. A claim cannot shrink, and
+  grows only if its StorageClass allows that.
 why: >
   The API server refuses the update. Hooks, Jobs with a time to live, and objects that Argo CD or Flux is told to
   force are recreated, and so are left alone.

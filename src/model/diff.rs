@@ -15,6 +15,7 @@ use crate::yaml::{Lookup, YamlNode};
 
 /// Fields whose value here is the same as leaving them out.
 const DEFAULTS: &[(&str, &str)] = &[
+    ("apiGroup", "rbac.authorization.k8s.io"),
     ("apiVersion", "v1"),
     ("defaultMode", "420"),
     ("dnsPolicy", "ClusterFirst"),
@@ -28,8 +29,10 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("periodSeconds", "10"),
     ("phase", "Pending"),
     ("podManagementPolicy", "OrderedReady"),
+    ("preemptionPolicy", "PreemptLowerPriority"),
     ("protocol", "TCP"),
     ("readOnly", "false"),
+    ("reclaimPolicy", "Delete"),
     ("schedulerName", "default-scheduler"),
     ("scheme", "HTTP"),
     ("stdin", "false"),
@@ -40,6 +43,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("terminationMessagePolicy", "File"),
     ("timeoutSeconds", "1"),
     ("tty", "false"),
+    ("volumeBindingMode", "Immediate"),
     ("volumeMode", "Filesystem"),
 ];
 
@@ -49,6 +53,7 @@ const FREE_FORM: &[&str] = &[
     "annotations",
     "matchLabels",
     "nodeSelector",
+    "parameters",
     "data",
     "stringData",
     "binaryData",
@@ -179,6 +184,7 @@ pub fn immutable_change<'a>(before: &Meta, after: &Meta<'a>) -> Option<Immutable
             (fields, before.spec(), after.spec())
         }
         Immutable::SpecIfWritten(fields) => (fields, before.spec(), after.spec()),
+        Immutable::Top(fields) => (fields, Some(before.yaml), Some(after.yaml)),
         Immutable::DataIfMarked if secret_type(before) != secret_type(after) => {
             (&["type"][..], Some(before.yaml), Some(after.yaml))
         }
@@ -203,11 +209,18 @@ pub fn immutable_change<'a>(before: &Meta, after: &Meta<'a>) -> Option<Immutable
     let mut comparable = fields.iter().filter(|field| {
         !needs_both
             || (is_written(old.get(field)) && is_written(new.get(field)))
-            || becomes_headless(old, new)
+            || (**field == "clusterIP" && becomes_headless(old, new))
+            || (**field == "loadBalancerClass"
+                && [old, new]
+                    .iter()
+                    .all(|side| side.str("type") == "LoadBalancer"))
     });
     let field = *comparable.find(|field| {
         !same_value(field, old.get(field), new.get(field))
             && !applying::keeps_running_value(after, field)
+            && ![old, new]
+                .iter()
+                .any(|side| side.get(field).is_some_and(YamlNode::is_placeholder))
     })?;
 
     // A dump holds what controllers added, and the retired versions had other defaults, so neither
@@ -221,6 +234,35 @@ pub fn immutable_change<'a>(before: &Meta, after: &Meta<'a>) -> Option<Immutable
     Some(ImmutableChange {
         field,
         at: new.get(field).unwrap_or(after.at()),
+    })
+}
+
+/// A bound claim never shrinks, and grows only if `class`, which is its StorageClass, allows that.
+pub fn refused_resize<'a>(
+    before: &Meta,
+    after: &Meta<'a>,
+    class: Option<&Meta>,
+) -> Option<ImmutableChange<'a>> {
+    let old = before
+        .spec()
+        .get("resources")
+        .get("requests")
+        .get("storage")?;
+    let at = after
+        .spec()
+        .get("resources")
+        .get("requests")
+        .get("storage")?;
+    let [old, new]: [Quantity; 2] = [old.text().parse().ok()?, at.text().parse().ok()?];
+
+    let cannot_grow = class.is_some_and(|class| !class.yaml.is_true("allowVolumeExpansion"));
+    let is_refused = new < old || (new > old && cannot_grow);
+    if !is_refused || is_recreated(after) || applying::keeps_running_value(after, "resources") {
+        return None;
+    }
+    Some(ImmutableChange {
+        field: "its size",
+        at,
     })
 }
 

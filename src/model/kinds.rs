@@ -83,6 +83,8 @@ pub enum Immutable {
     SpecUnlessSuspended(&'static [&'static str]),
     /// The API server fills these in, so only two written values can be compared.
     SpecIfWritten(&'static [&'static str]),
+    /// The kind has no `spec`.
+    Top(&'static [&'static str]),
     /// The object's data, once it says `immutable: true`.
     DataIfMarked,
 }
@@ -230,8 +232,12 @@ pub static KINDS: &[KindFacts] = &[
         ])),
     KindFacts::new("", "v1", "ConfigMap").immutable(Immutable::DataIfMarked),
     KindFacts::new("", "v1", "Secret").immutable(Immutable::DataIfMarked),
-    KindFacts::new("", "v1", "Service").immutable(Immutable::SpecIfWritten(&["clusterIP"])),
+    KindFacts::new("", "v1", "Service").immutable(Immutable::SpecIfWritten(&[
+        "clusterIP",
+        "loadBalancerClass",
+    ])),
     KindFacts::new("", "v1", "ServiceAccount"),
+    KindFacts::new(RBAC, "v1", "RoleBinding").immutable(Immutable::Top(&["roleRef"])),
     // What has no namespace.
     KindFacts::new("quota.openshift.io", "v1", "ClusterResourceQuota")
         .view(View::Quota)
@@ -241,14 +247,29 @@ pub static KINDS: &[KindFacts] = &[
         .cluster_scoped(),
     KindFacts::new("node.k8s.io", "v1", "RuntimeClass")
         .view(View::RuntimeClass)
+        .immutable(Immutable::Top(&["handler"]))
         .cluster_scoped(),
     KindFacts::new("", "v1", "Namespace").cluster_scoped(),
     KindFacts::new("", "v1", "PersistentVolume").cluster_scoped(),
-    KindFacts::new("scheduling.k8s.io", "v1", "PriorityClass").cluster_scoped(),
-    KindFacts::new("storage.k8s.io", "v1", "StorageClass").cluster_scoped(),
+    KindFacts::new(RBAC, "v1", "ClusterRoleBinding")
+        .immutable(Immutable::Top(&["roleRef"]))
+        .cluster_scoped(),
+    KindFacts::new("scheduling.k8s.io", "v1", "PriorityClass")
+        .immutable(Immutable::Top(&["value", "preemptionPolicy"]))
+        .cluster_scoped(),
+    KindFacts::new("storage.k8s.io", "v1", "StorageClass")
+        .immutable(Immutable::Top(&[
+            "provisioner",
+            "parameters",
+            "reclaimPolicy",
+            "volumeBindingMode",
+        ]))
+        .cluster_scoped(),
     KindFacts::new("resource.k8s.io", "v1", "DeviceClass").cluster_scoped(),
     KindFacts::new("storage.k8s.io", "v1", "CSIDriver").cluster_scoped(),
-    KindFacts::new("networking.k8s.io", "v1", "IngressClass").cluster_scoped(),
+    KindFacts::new("networking.k8s.io", "v1", "IngressClass")
+        .immutable(Immutable::Spec(&["controller"]))
+        .cluster_scoped(),
     KindFacts::new("gateway.networking.k8s.io", "v1", "GatewayClass").cluster_scoped(),
     KindFacts::new("karpenter.sh", "v1", "NodePool").cluster_scoped(),
     KindFacts::new("apiregistration.k8s.io", "v1", "APIService").cluster_scoped(),
@@ -257,6 +278,7 @@ pub static KINDS: &[KindFacts] = &[
     KindFacts::new(ADMISSION, "v1", "ValidatingWebhookConfiguration").cluster_scoped(),
 ];
 
+const RBAC: &str = "rbac.authorization.k8s.io";
 const ADMISSION: &str = "admissionregistration.k8s.io";
 
 pub fn find(group: &str, kind: &str) -> Option<&'static KindFacts> {

@@ -38,7 +38,9 @@ mod workload_spec;
 
 pub use claim::ClaimTemplate;
 pub use cluster::{ClusterObjects, Effort, NamespaceId, ReplayScope, Target};
-pub use diff::{ImmutableChange, default_pull_policy, immutable_change, same_value};
+pub use diff::{
+    ImmutableChange, default_pull_policy, immutable_change, refused_resize, same_value,
+};
 pub use fields::Fields;
 pub use header::{Header, Manifest, Meta};
 pub use inventory::{Duplicate, Inventory};

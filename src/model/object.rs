@@ -95,6 +95,9 @@ impl<'a> Object<'a> {
         }
         if meta.is_linted && !meta.is_live {
             validate::types(&meta, &mut reader);
+            if (meta.group, meta.kind) == ("", "Secret") {
+                validate::secret_keys(&meta, &mut reader);
+            }
             if let Body::Quota(quota) = &body {
                 validate::quota_scopes(quota, &mut reader);
             }

@@ -336,3 +336,27 @@ fn the_clock_counts_only_what_is_stated() {
         [2_000_000, 2_500_000]
     );
 }
+
+#[test]
+fn each_neighbour_is_refused_just_where_the_api_server_refused_it() {
+    #[derive(serde::Deserialize)]
+    struct Row {
+        name: String,
+        #[serde(default)]
+        before: Vec<serde_json::Value>,
+        after: Vec<serde_json::Value>,
+        refused: bool,
+    }
+    let table = std::fs::read(top().join("fixtures/neighbours.yaml")).unwrap();
+    let web = deployment("web", 1, "1Gi");
+    let with_web = |objects: &[serde_json::Value]| {
+        let texts = objects.iter().map(|object| format!("---\n{object}\n"));
+        web.clone() + &String::from_iter(texts)
+    };
+
+    for row in serde_yaml::from_slice::<Vec<Row>>(&table).unwrap() {
+        let report = change(&[&with_web(&row.before)], &[&with_web(&row.after)]);
+
+        assert_eq!(report.code, i32::from(row.refused), "{}", row.name);
+    }
+}

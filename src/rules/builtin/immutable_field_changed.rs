@@ -1,22 +1,41 @@
 use crate::finding::Findings;
+use crate::model::refused_resize;
 use crate::model::{ImmutableChange, immutable_change};
-use crate::rules::context::NamespaceContext;
+use crate::rules::TargetContext;
+use crate::yaml::Lookup;
+use crate::yaml::YamlNode;
 
 /// The manifest is valid by itself. It is the update that the API server refuses.
-pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<'a>) {
-    let Some(running) = context.running() else {
+pub(super) fn check<'a>(context: &TargetContext<'a>, findings: &mut Findings<'a>) {
+    let desired = &context.target.desired;
+    let Some(running) = &context.target.running else {
         return;
     };
 
-    for object in context.judged_objects().filter(|object| object.is_valid()) {
+    for object in desired.objects().filter(|object| object.is_valid()) {
         let meta = &object.meta;
-        let earlier = running
-            .objects
-            .find(meta.kind, meta.name)
-            .filter(|earlier| earlier.is_valid());
-        let Some(ImmutableChange { field, at }) =
-            earlier.and_then(|earlier| immutable_change(&earlier.meta, meta))
+        let index = match meta.namespace {
+            "" => Some(&running.cluster_scoped),
+            name => running.namespace(name).map(|namespace| &namespace.objects),
+        };
+        let earlier = index.and_then(|index| index.find(meta.kind, meta.name));
+        let Some(earlier) =
+            earlier.filter(|earlier| earlier.is_valid() && context.target.judges(meta))
         else {
+            continue;
+        };
+
+        let mut change = immutable_change(&earlier.meta, meta);
+        if meta.kind == "PersistentVolumeClaim" {
+            let class =
+                desired.storage_class(meta.spec().get("storageClassName").map(YamlNode::text));
+            change = change.or(refused_resize(
+                &earlier.meta,
+                meta,
+                class.map(|class| &class.meta),
+            ));
+        }
+        let Some(ImmutableChange { field, at }) = change else {
             continue;
         };
 
@@ -38,13 +57,17 @@ fn cure(kind: &str, field: &str) -> &'static str {
              recreated"
         }
         ("ConfigMap" | "Secret", _) => "give it a new name, and point the pods at that",
-        ("PersistentVolumeClaim", _) => "make a claim with a new name, and copy the data to it",
-        ("ResourceQuota" | "Service", _) => {
-            "keep the old value, or delete the object and apply it again"
+        ("PersistentVolumeClaim", "its size") => {
+            "keep the old size; a claim never shrinks, and grows only if its StorageClass has \
+             allowVolumeExpansion: true"
         }
+        ("PersistentVolumeClaim", _) => "make a claim with a new name, and copy the data to it",
         (_, "selector") => {
             "keep the old selector (the pods may have more labels), or deploy under a new name"
         }
-        _ => "keep the old value, or first run `kubectl delete statefulset NAME --cascade=orphan`",
+        ("StatefulSet", _) => {
+            "keep the old value, or first run `kubectl delete statefulset NAME --cascade=orphan`"
+        }
+        _ => "keep the old value, give the object a new name, or delete it before the apply",
     }
 }

@@ -117,7 +117,7 @@ pub(super) const RULES: &[Rule] = &[
     .needing(&[Change]),
     rule!(
         "immutable-field-changed",
-        &[Namespace(immutable_field_changed::check)]
+        &[Target(immutable_field_changed::check)]
     )
     .needing(&[Change]),
     rule!("invalid-image", &[Namespace(invalid_image::check)]),
