@@ -3,8 +3,9 @@ severity: error
 what: >
   A ConfigMap or Secret in the target lacks a key that a pod needs.
 why: >
-  The container cannot start, so the new pods never get Ready. Objects that a controller fills, and empty Secrets, are
-  left alone.
+  The container cannot start, so the new pods never get Ready. A SealedSecret, an ExternalSecret and a Certificate count
+  as their Secrets where they state all the keys. Other objects that a controller fills, and empty Secrets, are left
+  alone.
 cure: >
   Correct the key, add it, or mark the reference `optional: true`.
 bad: |

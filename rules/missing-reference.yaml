@@ -3,9 +3,10 @@ severity: warning
 what: >
   An object that a pod needs is absent, and there is evidence of a slip.
 why: >
-  The evidence is a near-miss name, the same name in another namespace, or removal since `--from`. With none the rule
-  is silent, since such objects are often made elsewhere, unless rolllint.yaml says `complete: true`. ExternalSecret,
-  SealedSecret and Certificate count as the Secrets that they produce.
+  The evidence is a near-miss name, an unused object whose name differs by a prefix, the same name in another namespace,
+  a file beside a kustomization that does not list it, or removal since `--from`. With none the rule is silent, since
+  such objects are often made elsewhere, unless rolllint.yaml says `complete: true`. An ExternalSecret, a SealedSecret
+  and a Certificate count as the Secrets that they produce.
 cure: >
   Correct the name or the namespace, or give the object with --cluster.
 bad: |

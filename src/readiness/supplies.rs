@@ -1,10 +1,12 @@
 //! What a namespace supplies to its pods.
 
 use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use super::references::Reference;
+use super::secret_makers::{MadeSecret, secrets_made_for};
 use crate::guesses::{CONFIG_FILLERS, contains_any};
-use crate::model::{Meta, Namespace, Object};
+use crate::model::{Namespace, Object};
 use crate::yaml::{Lookup, YamlNode};
 
 /// The fields in which a ConfigMap or a Secret holds its keys.
@@ -15,19 +17,26 @@ pub struct Supplies<'a> {
     namespace: &'a Namespace<'a>,
     /// For the name of each such Secret, the object that asks for it.
     pub produced_secrets: FxHashMap<&'a str, &'a Object<'a>>,
+    /// Those of them that may have more keys than their makers state.
+    open_secrets: FxHashSet<&'a str>,
 }
 
 impl<'a> Supplies<'a> {
     pub fn new(namespace: &'a Namespace<'a>) -> Self {
         let mut produced_secrets = FxHashMap::default();
+        let mut open_secrets = FxHashSet::default();
         for object in namespace.objects.iter() {
-            for name in secrets_produced_for(&object.meta) {
-                produced_secrets.insert(name.text(), object);
+            for MadeSecret { name, keys } in secrets_made_for(object.meta.kind, object.meta.yaml) {
+                let has_another_maker = produced_secrets.insert(name.text(), object).is_some();
+                if has_another_maker || keys.is_none() {
+                    open_secrets.insert(name.text());
+                }
             }
         }
         Self {
             namespace,
             produced_secrets,
+            open_secrets,
         }
     }
 
@@ -35,24 +44,24 @@ impl<'a> Supplies<'a> {
         reference.kind == "Secret" && self.produced_secrets.contains_key(reference.name.text())
     }
 
-    /// The ConfigMap or Secret that a reference names, if what is written is all that it will hold.
+    /// The ConfigMap or Secret that a reference names, or the object that has it made, if what is
+    /// written is all that it will hold.
     pub(super) fn fixed_config(&self, reference: &Reference) -> Option<&'a Object<'a>> {
-        let holder = self
-            .namespace
-            .objects
-            .find(reference.kind, reference.name.text())?;
-        if self.is_produced(reference)
-            || may_get_more_keys(holder)
-            || self.may_be_written_by_a_job(holder)
-        {
-            None
-        } else {
-            Some(holder)
-        }
+        let name = reference.name.text();
+        let written = self.namespace.objects.find(reference.kind, name);
+
+        let holder = match written {
+            Some(holder) if !self.is_produced(reference) && !may_get_more_keys(holder) => holder,
+            None if self.is_produced(reference) && !self.open_secrets.contains(name) => {
+                self.produced_secrets[name]
+            }
+            _ => return None,
+        };
+        Some(holder).filter(|_| !self.may_be_written_by_a_job(reference))
     }
 
     /// A Job may write to an object whose name it is told, or that a Role lets be changed.
-    fn may_be_written_by_a_job(&self, holder: &Object) -> bool {
+    fn may_be_written_by_a_job(&self, reference: &Reference) -> bool {
         let objects = &self.namespace.objects;
         let mut jobs = objects
             .of_kind("Job")
@@ -62,7 +71,7 @@ impl<'a> Supplies<'a> {
             return false;
         }
 
-        let name = holder.meta.name;
+        let name = reference.name.text();
         let is_told_the_name = |value: YamlNode| {
             let arguments = value
                 .get("command")
@@ -81,7 +90,7 @@ impl<'a> Supplies<'a> {
             })
         };
 
-        let resource = format!("{}s", holder.meta.kind.to_lowercase());
+        let resource = format!("{}s", reference.kind.to_lowercase());
         let lets_it_be_changed = |rule: YamlNode| {
             let has = |field, wanted: &[&str]| {
                 rule.get(field)
@@ -98,36 +107,6 @@ impl<'a> Supplies<'a> {
 
         jobs.any(|job| job.meta.yaml.find(&is_told_the_name).is_some())
             || rules.any(lets_it_be_changed)
-    }
-}
-
-/// The names of the Secrets that a controller makes for an object.
-fn secrets_produced_for<'a>(meta: &Meta<'a>) -> Vec<YamlNode<'a>> {
-    let names_in = |list| {
-        meta.spec()
-            .get(list)
-            .items()
-            .filter_map(|item| item.get("secretName"))
-            .collect()
-    };
-
-    match meta.kind {
-        "ExternalSecret" => vec![meta.spec().get("target").get("name").unwrap_or(meta.at())],
-        "SealedSecret" => {
-            let of_template = meta.spec().get("template").get("metadata").get("name");
-            of_template.into_iter().chain([meta.at()]).collect()
-        }
-        "Certificate" => Vec::from_iter(meta.spec().get("secretName")),
-        "Ingress"
-            if meta
-                .annotations()
-                .keys()
-                .any(|key| key.starts_with("cert-manager.io/")) =>
-        {
-            names_in("tls")
-        }
-        "SecretProviderClass" => names_in("secretObjects"),
-        _ => Vec::new(),
     }
 }
 
@@ -157,4 +136,10 @@ pub fn config_keys<'a>(holder: &Object<'a>) -> impl Iterator<Item = &'a str> + u
     CONFIG_FIELDS
         .into_iter()
         .flat_map(move |field| yaml.get(field).keys())
+        .chain(
+            secrets_made_for(holder.meta.kind, yaml)
+                .into_iter()
+                .filter_map(|made| made.keys)
+                .flatten(),
+        )
 }

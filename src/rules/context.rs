@@ -15,6 +15,7 @@ use crate::paths;
 use crate::sim::{
     Blocker, Caution, NamespaceResult, RolloutDuration, RolloutResult, Verdict, WorkloadResult,
 };
+use crate::sync_fault::SyncFault;
 use crate::targets::{LoadedTarget, ManifestFile, Watch};
 
 /// Everything that was found under the checked paths.
@@ -147,6 +148,7 @@ pub(super) struct NamespaceContext<'a> {
     /// One for each linted workload.
     pub rollouts: Vec<RolloutView<'a>>,
     pub watches: &'a [Watch<'a>],
+    pub repository: Repository<'a>,
 }
 
 impl<'a> NamespaceContext<'a> {
@@ -161,6 +163,7 @@ impl<'a> NamespaceContext<'a> {
                 .filter_map(RolloutView::new)
                 .collect(),
             watches: context.watches,
+            repository: context.repository,
         }
     }
 

@@ -10,6 +10,8 @@ mod near_selector;
 mod page;
 mod rule;
 mod rule_set;
+mod unlisted;
+mod waiting;
 
 pub use builtin::UNUSED_SUPPRESSION;
 pub use context::{Repository, TargetContext};

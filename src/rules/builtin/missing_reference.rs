@@ -1,10 +1,18 @@
 use rustc_hash::FxHashSet;
 
 use crate::finding::{Cause, Findings};
+use crate::model::Object;
+use crate::model::hooks;
 use crate::model::{ClusterObjects, Meta, Namespace, ObjectIndex, kinds};
+use crate::paths;
+use crate::readiness::is_mirrored;
+use crate::readiness::secrets_made_for;
 use crate::readiness::{Need, Reference, Supplies, references};
 use crate::rules::context::NamespaceContext;
+use crate::rules::unlisted;
 use crate::spelling::is_misspelt_name;
+use crate::yaml::Lookup;
+use crate::yaml::YamlNode;
 
 /// Such objects are often made elsewhere, so absence alone is no finding.
 pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<'a>) {
@@ -24,6 +32,7 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
             let wanted = WantedObject {
                 context,
                 supplies: &supplies,
+                user: workload.meta,
                 reference,
                 kind: reference.kind,
                 name: reference.name.text(),
@@ -80,6 +89,7 @@ struct Evidence<'a> {
 struct WantedObject<'w, 'a> {
     context: &'w NamespaceContext<'a>,
     supplies: &'w Supplies<'a>,
+    user: &'a Meta<'a>,
     reference: Reference<'a>,
     kind: &'static str,
     name: &'a str,
@@ -136,6 +146,8 @@ impl<'a> WantedObject<'_, 'a> {
             .hashed_name()
             .or_else(|| self.similar_name())
             .or_else(|| self.in_another_namespace())
+            .or_else(|| self.in_an_unlisted_file())
+            .or_else(|| self.unused_with_a_prefix())
         {
             return Some(evidence);
         }
@@ -233,8 +245,11 @@ impl<'a> WantedObject<'_, 'a> {
             .namespaces
             .iter()
             .find_map(|there| {
-                let meta = &there.objects.find(self.kind, self.name)?.meta;
-                if meta.is_namespace_inferred || self.is_used_in(there) {
+                let meta = self.definition_in(there)?;
+                if meta.is_namespace_inferred
+                    || is_mirrored(meta.yaml)
+                    || is_named_in(there, self.name, meta)
+                {
                     None
                 } else {
                     Some(meta)
@@ -251,14 +266,73 @@ impl<'a> WantedObject<'_, 'a> {
         })
     }
 
-    fn is_used_in(&self, namespace: &Namespace) -> bool {
-        namespace
-            .workloads
-            .iter()
-            .filter_map(|workload| workload.pod)
-            .flat_map(references)
-            .any(|reference| reference.kind == self.kind && reference.name.text() == self.name)
+    /// The object itself, or the one that has it made.
+    fn definition_in(&self, namespace: &Namespace<'a>) -> Option<&'a Meta<'a>> {
+        let makes_it = |object: &&Object| {
+            let mut made = secrets_made_for(object.meta.kind, object.meta.yaml).into_iter();
+            // An Ingress uses the Secret that it asks for.
+            object.meta.kind != "Ingress" && made.any(|secret| secret.name.text() == self.name)
+        };
+
+        let mut found = namespace.objects.find(self.kind, self.name);
+        if self.kind == "Secret" {
+            found = found.or_else(|| namespace.objects.iter().find(makes_it));
+        }
+        found.map(|object| &object.meta)
     }
+
+    fn in_an_unlisted_file(&self) -> Option<Evidence<'a>> {
+        let file = unlisted::file_with(self.kind, self.name, self.user, self.context.repository)?;
+
+        Some(Evidence {
+            remark: format!(
+                "it is in {}, which the kustomization beside it does not list",
+                paths::text(&file)
+            ),
+            cure: "add that file to `resources`".into(),
+            other: None,
+        })
+    }
+
+    /// A chart or an overlay may put a prefix on an object and not on the reference, or the reverse.
+    fn unused_with_a_prefix(&self) -> Option<Evidence<'a>> {
+        let is_prefixed = |long: &str, short: &str| {
+            long.strip_suffix(short)
+                .is_some_and(|start| start.ends_with('-'))
+        };
+        let namespace = self.context.namespace;
+
+        let mut others = namespace
+            .objects
+            .of_kind(self.kind)
+            .map(|object| &object.meta);
+        let other = others.find(|other| {
+            (is_prefixed(other.name, self.name) || is_prefixed(self.name, other.name))
+                && hooks::is_same_deploy(other, self.user)
+                && !is_named_in(namespace, other.name, other)
+        })?;
+
+        Some(Evidence {
+            remark: format!("nothing uses {}; did you mean that?", other.name),
+            cure: format!("use the name {}", other.name),
+            other: Some(other),
+        })
+    }
+}
+
+/// Whether any object but `definition` refers to a name: a pod, an Ingress or a custom resource.
+fn is_named_in(namespace: &Namespace, name: &str, definition: &Meta) -> bool {
+    let others = namespace
+        .objects
+        .iter()
+        .filter(|object| object.meta.yaml != definition.yaml);
+    let mut specs = others.filter_map(|object| object.meta.spec());
+    let is_a_reference = |value: YamlNode| {
+        let mut entries = value.entries();
+        entries
+            .any(|(key, inner)| inner.text() == name && key.text().to_lowercase().contains("name"))
+    };
+    specs.any(|spec| spec.find(&is_a_reference).is_some())
 }
 
 fn symptom(reference: &Reference) -> &'static str {

@@ -1,0 +1,110 @@
+//! Finds an object in a file that lies beside a kustomization, and that the kustomization does not list.
+
+use std::path::{Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::context::Repository;
+use crate::guesses;
+use crate::model::{Header, Meta};
+use crate::paths::{self, PathSet};
+use crate::readiness::secrets_made_for;
+use crate::render::kustomize;
+use crate::yaml::Lookup;
+use crate::yaml::YamlNode;
+
+/// A file with one of these in its name shows how to write an object that is made by hand.
+const SAMPLE_WORDS: &[&str] = &[
+    "example", "sample", "template", "tmpl", "tpl", "dist", "local", "patch",
+];
+
+/// `user` is the workload that needs the object, and whose build is searched.
+pub(super) fn file_with(
+    kind: &str,
+    name: &str,
+    user: &Meta,
+    repository: Repository,
+) -> Option<PathBuf> {
+    let files = repository.files;
+    let mut all = repository.targets.iter().flat_map(|target| &target.files);
+    let inputs = all
+        .find(|file| file.source.id == user.yaml.source().id)?
+        .inputs();
+    let listed = PathSet::from_iter(inputs);
+
+    let is_a_kustomization =
+        |path: &&PathBuf| kustomize::FILE_NAMES.iter().any(|own| path.ends_with(own));
+    for kustomization in inputs.iter().filter(is_a_kustomization) {
+        for path in files.children(&paths::folder_of(kustomization)) {
+            let is_candidate = paths::is_yaml(&path) && !listed.contains(&path);
+            if is_candidate
+                && defines(&path, kind, name, repository)
+                && !is_left_out_on_purpose(&path, kustomization, repository)
+            {
+                return Some(paths::normalize(&path));
+            }
+        }
+    }
+    None
+}
+
+fn defines(path: &Path, kind: &str, name: &str, repository: Repository) -> bool {
+    if !repository
+        .files
+        .read(path)
+        .is_ok_and(|source| source.text.contains(name))
+    {
+        return false;
+    }
+
+    let is_it = |header: Header| {
+        let mut made = secrets_made_for(header.kind, header.yaml).into_iter();
+        (header.kind == kind && header.name == name && !is_a_form(header.yaml))
+            || (kind == "Secret" && made.any(|secret| secret.name.text() == name))
+    };
+    repository
+        .files
+        .documents(path)
+        .iter()
+        .flat_map(Header::all_in)
+        .any(is_it)
+}
+
+/// A Secret with blanks in it is filled in and applied by hand.
+fn is_a_form(object: YamlNode) -> bool {
+    const BLANKS: &[&str] = &[
+        "change",
+        "replace",
+        "your",
+        "todo",
+        "xxx",
+        "example",
+        "placeholder",
+        "base64",
+    ];
+    let is_blank = |value: YamlNode| {
+        let decoded = BASE64_STANDARD.decode(value.text()).unwrap_or_default();
+        let text = format!("{}{}", value.text(), String::from_utf8_lossy(&decoded));
+        text.is_empty()
+            || value.is_placeholder()
+            || guesses::contains_any(&text.to_lowercase(), BLANKS)
+    };
+
+    let mut entries = ["data", "stringData"]
+        .into_iter()
+        .flat_map(|field| object.get(field).entries());
+    object.str("kind") == "Secret" && entries.any(|(_, value)| is_blank(value))
+}
+
+/// A comment in the kustomization or a pipeline that names the file shows that someone knows of it.
+fn is_left_out_on_purpose(path: &Path, kustomization: &Path, repository: Repository) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let mut pipelines = repository.pipelines.iter();
+
+    guesses::parts_of(&name).any(|word| SAMPLE_WORDS.contains(&word))
+        || repository
+            .files
+            .read(kustomization)
+            .is_ok_and(|source| source.text.contains(&*name))
+        || pipelines.any(|pipeline| pipeline.document.source.text.contains(&*name))
+}
