@@ -1,9 +1,10 @@
 id: claim-blocks-wave
 severity: warning
 what: >
-  A claim that is bound only once a pod uses it comes in an earlier wave than all such pods.
+  A deploy waits for a claim that is bound only once a pod uses it. All such pods come later, or belong to a CronJob.
 why: >
-  Argo CD counts a Pending claim as progressing, and does not start the next wave. The first sync never ends.
+  Argo CD counts a Pending claim as progressing, and does not start the next wave. Helm and Flux time out on one if they
+  wait. The first deploy never ends.
 cure: >
   Put the claim in the same wave as its workload.
 bad: |

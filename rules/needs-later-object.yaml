@@ -1,14 +1,14 @@
 id: needs-later-object
 severity: warning
 what: >
-  A hook, or a workload in an early wave, needs a ConfigMap, a key, a Secret, a ServiceAccount or a claim that the
-  same deploy applies later.
+  A deploy waits for an object that needs another, and the other is applied only afterwards. A pod may need a ConfigMap,
+  a key, a Secret, a ServiceAccount, a claim, or a Service that it waits for. A custom resource needs its definition.
 why: >
-  The deploy waits for the pod before it goes on, and the pod waits for the object. It works wherever the object is
-  left from an earlier deploy, so it often shows first on a new cluster. With the running revision, it is reported
-  only if that lacks the object or the key.
+  Hooks, waves, `dependsOn` and `needs` put the other object later. It works wherever that is left from an earlier
+  deploy, so it often shows first on a new cluster. With the running revision, it is reported only if that lacks the
+  object or the key, and it is then an error for what a pod needs by name.
 cure: >
-  Make the object a hook of the same phase with a lower weight, or put it in an earlier wave.
+  Make the object a hook of the same phase with a lower weight, or put it in an earlier wave or Kustomization.
 bad: |
   apiVersion: batch/v1
   kind: Job

@@ -91,6 +91,8 @@ pub struct ApplyOptions {
     pub recreates: bool,
     /// Argo CD's options for the whole Application, such as `ServerSideApply=true`.
     pub sync_options: Vec<String>,
+    /// Flux's `healthChecks`, which name the objects that it waits for.
+    pub health_checks: Vec<Excerpt>,
     /// The entries of `ignoreDifferences`, if Argo CD leaves those fields as they are.
     pub kept_fields: Vec<Excerpt>,
 }

@@ -108,6 +108,7 @@ fn unit(declaration: &Declaration, found: &Found, faults: &mut Vec<SyncFault>, c
                 ),
             ],
             common_metadata: spec.get("commonMetadata").map(Excerpt::of),
+            health_checks: spec.get("healthChecks").items().map(Excerpt::of).collect(),
             recreates: spec.is_true("force"),
             ..ApplyOptions::default()
         },

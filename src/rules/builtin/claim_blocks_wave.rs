@@ -1,68 +1,75 @@
 use crate::finding::Findings;
-use crate::model::hooks::{self, Turn};
-use crate::model::{ClusterObjects, Meta};
-use crate::readiness::references;
-use crate::rules::context::NamespaceContext;
-use crate::yaml::{Lookup, YamlNode};
+use crate::model::WorkloadKind;
+use crate::model::hooks::{Occasion, Turn};
+use crate::rules::context::TargetContext;
+use crate::rules::waiting::{Hang, WaitGraph, Want};
 
-/// Argo CD waits for a claim to be bound before it starts the next wave.
-pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<'a>) {
-    for claim in context
-        .judged_objects()
-        .map(|object| &object.meta)
-        .filter(|meta| meta.kind == "PersistentVolumeClaim")
+/// The deploy waits for a claim to be bound, and no pod uses the claim until the deploy goes on.
+pub(super) fn check<'a>(context: &TargetContext<'a>, findings: &mut Findings<'a>) {
+    let graph = WaitGraph::new(context, Occasion::Install, |other| {
+        !matches!(other.want, Want::Consumer | Want::Dependency)
+    });
+    let uses = graph
+        .wants_with_circles()
+        .filter(|(own, _)| matches!(own.want, Want::Consumer));
+    let uses = Vec::from_iter(uses.map(|(own, circle)| {
+        let is_scheduled = own.awaited.workload_kind() == Some(WorkloadKind::CronJob);
+        (own, circle.is_some() || is_scheduled)
+    }));
+
+    for (
+        position,
+        &(
+            &Hang {
+                waiter: claim,
+                awaited: user,
+                at: mode,
+                ..
+            },
+            _,
+        ),
+    ) in uses.iter().enumerate()
     {
-        let is_running = context
-            .running()
-            .is_some_and(|running| running.objects.find(claim.kind, claim.name).is_some());
-        let Some(mode) = late_binding(claim, &context.target.desired).filter(|_| !is_running)
-        else {
-            continue;
-        };
-
-        let uses_it = |pod| {
-            references(pod).iter().any(|reference| {
-                reference.kind == claim.kind && reference.name.text() == claim.name
-            })
-        };
-        let users: Vec<_> = context
-            .namespace
-            .workloads
+        let mut all_users = uses
             .iter()
-            .filter(|workload| workload.pod.is_some_and(uses_it))
-            .map(|workload| workload.meta)
-            .collect();
-        let comes_later = |user: &&Meta| {
-            let is_synced = hooks::is_synced(claim) || hooks::is_synced(user);
-            is_synced && hooks::is_same_deploy(user, claim) && hooks::is_applied_after(user, claim)
-        };
-        let Some(first) = users.first().filter(|_| users.iter().all(comes_later)) else {
+            .enumerate()
+            .filter(|(_, (other, _))| other.waiter.yaml == claim.yaml);
+        let are_all_late = all_users.all(|(other, (_, is_late))| *is_late && other >= position);
+        let running = context
+            .target
+            .running
+            .as_ref()
+            .and_then(|running| running.namespace(claim.namespace));
+        let is_running =
+            running.is_some_and(|running| running.objects.find(claim.kind, claim.name).is_some());
+        if !are_all_late
+            || is_running
+            || !graph.holds_up_its_deploy(claim)
+            || !context.target.judges(claim)
+        {
             continue;
-        };
+        }
 
+        let (delay, cure) = if user.workload_kind() == Some(WorkloadKind::CronJob) {
+            (
+                "it has a pod only when its schedule says so",
+                "put the claim in the last wave, or give it a class that binds at once".into(),
+            )
+        } else {
+            (
+                "its pods come in a later wave",
+                format!("put the claim in the same wave as {}", user.name),
+            )
+        };
         findings
             .warning(claim, format!("{claim} cannot be bound in its wave"))
             .at(
                 Turn::written(claim).unwrap_or(claim.at()),
-                "Argo CD waits here until the claim is bound",
+                "the deploy waits here until the claim is bound",
             )
             .at(mode, "it is bound only once a pod uses it")
-            .at(
-                Turn::written(first).unwrap_or(first.at()),
-                "its pods come in a later wave",
-            )
-            .note("On a first sync the claim stays Pending, and the later waves never start.")
-            .help(format!("put the claim in the same wave as {}", first.name));
-    }
-}
-
-fn late_binding<'a>(claim: &Meta, cluster: &ClusterObjects<'a>) -> Option<YamlNode<'a>> {
-    let class = cluster.storage_class(claim.spec().get("storageClassName").map(YamlNode::text))?;
-    let mode = class.meta.yaml.get("volumeBindingMode")?;
-
-    if mode.text() == "WaitForFirstConsumer" && !claim.spec().has("volumeName") {
-        Some(mode)
-    } else {
-        None
+            .at(Turn::written(user).unwrap_or(user.at()), delay)
+            .note("On a first deploy the claim stays Pending, and what comes later never starts.")
+            .help(cure);
     }
 }

@@ -9,6 +9,7 @@ mod drain_causes_outage;
 mod drain_hangs;
 mod drain_meets_protected_pod;
 mod duplicate_object;
+mod hook_deletes_namespace;
 mod image_does_not_roll;
 mod immutable_field_changed;
 mod invalid_image;
@@ -82,7 +83,7 @@ macro_rules! rule {
 
 pub(super) const RULES: &[Rule] = &[
     rule!("circular-dependency", &[Target(circular_dependency::check)]),
-    rule!("claim-blocks-wave", &[Namespace(claim_blocks_wave::check)]),
+    rule!("claim-blocks-wave", &[Target(claim_blocks_wave::check)]),
     rule!(
         "concurrent-rollouts",
         &[Namespace(concurrent_rollouts::check)]
@@ -110,6 +111,10 @@ pub(super) const RULES: &[Rule] = &[
     )
     .needing(&[Drain]),
     rule!("duplicate-object", &[Target(duplicate_object::check)]),
+    rule!(
+        "hook-deletes-namespace",
+        &[Target(hook_deletes_namespace::check)]
+    ),
     rule!(
         "image-does-not-roll",
         &[Namespace(image_does_not_roll::check)]
@@ -156,10 +161,7 @@ pub(super) const RULES: &[Rule] = &[
             Target(missing_dependency::check)
         ]
     ),
-    rule!(
-        "needs-later-object",
-        &[Namespace(needs_later_object::check)]
-    ),
+    rule!("needs-later-object", &[Target(needs_later_object::check)]),
     rule!("needs-spare-node", &[Namespace(needs_spare_node::check)]).needing(&[NoNodes]),
     rule!("no-node-pool-fits", &[Namespace(no_node_pool_fits::check)]).needing(&[NoNodes]),
     rule!("no-room-to-surge", &[Namespace(no_room_to_surge::check)]).needing(&[Nodes]),
@@ -256,10 +258,7 @@ pub(super) const RULES: &[Rule] = &[
         &[Target(update_may_be_refused::check)]
     )
     .needing(&[Change]),
-    rule!(
-        "version-in-selector",
-        &[Namespace(version_in_selector::check)]
-    ),
+    rule!("version-in-selector", &[Target(version_in_selector::check)]),
     rule!(
         "volume-held-by-old-pod",
         &[Namespace(volume_held_by_old_pod::check)]
@@ -270,7 +269,7 @@ pub(super) const RULES: &[Rule] = &[
     ),
     rule!(
         "waits-for-later-hook",
-        &[Namespace(waits_for_later_hook::check)]
+        &[Target(waits_for_later_hook::check)]
     ),
     rule!(
         "waits-for-new-node",

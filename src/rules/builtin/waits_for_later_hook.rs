@@ -1,84 +1,47 @@
 use crate::finding::Findings;
-use crate::model::hooks::{self, Occasion, Turn};
-use crate::model::{ContainerRole, PodSpec, Workload, WorkloadKind};
-use crate::rules::context::NamespaceContext;
-use crate::yaml::{Lookup, YamlNode};
+use crate::model::hooks::{Occasion, Turn};
+use crate::rules::context::TargetContext;
+use crate::rules::waiting::{Hang, WaitGraph, Want};
 
 /// An init container that names a Job is taken to wait for it.
-pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<'a>) {
-    let jobs = context
-        .namespace
-        .workloads
-        .iter()
-        .filter(|job| job.kind == WorkloadKind::Job && Turn::written(job.meta).is_some());
+pub(super) fn check<'a>(context: &TargetContext<'a>, findings: &mut Findings<'a>) {
+    let mut told = Vec::new();
 
-    let waiting: Vec<_> = context
-        .pods()
-        .filter(|(workload, pod)| {
-            workload.rolls() && init_words(pod).any(|word| word.text().contains("job"))
-        })
-        .collect();
-
-    for job in jobs {
-        for &(workload, pod) in waiting
-            .iter()
-            .filter(|(workload, _)| waits_for(context, job, workload))
+    for occasion in [Occasion::Install, Occasion::Upgrade] {
+        let graph = WaitGraph::new(context, occasion, |other| {
+            !matches!(other.want, Want::Job | Want::Dependency)
+        });
+        for &Hang {
+            waiter,
+            want,
+            awaited: job,
+            at,
+        } in graph.hangs()
         {
-            let Some(mention) = mention_of(job.meta.name, pod) else {
+            if !matches!(want, Want::Job)
+                || !context.target.judges(waiter)
+                || told.contains(&(waiter.yaml, job.yaml))
+            {
                 continue;
-            };
+            }
+            told.push((waiter.yaml, job.yaml));
 
             findings
                 .warning(
-                    workload.meta,
+                    waiter,
                     format!(
-                        "{} waits for the Job {}, which waits for it",
-                        workload.meta, job.meta.name
+                        "{waiter} waits for the Job {}, which waits for it",
+                        job.name
                     ),
                 )
-                .at(mention, "its init container waits for the Job")
-                .also(
-                    Turn::written(job.meta),
+                .at(at, "its init container waits for the Job")
+                .at(
+                    Turn::written(job).unwrap_or(job.at()),
                     "the Job starts only once the pods are Ready",
                 )
-                .about(job.meta.name)
+                .about(job.name)
                 .note("Neither can go first, so the deploy hangs until it times out.")
                 .help("run the Job as a hook before the rollout, or as an ordinary Job beside it");
         }
     }
-}
-
-/// Helm runs its later hooks at once, unless it is told to wait.
-fn waits_for(context: &NamespaceContext, job: &Workload, workload: &Workload) -> bool {
-    let [hook, own] = [job.meta, workload.meta];
-    let is_later = [Occasion::Install, Occasion::Upgrade]
-        .into_iter()
-        .any(|occasion| Turn::of(own, occasion) < Turn::of(hook, occasion));
-
-    let deploy_waits = hooks::is_synced(hook)
-        || own.applier.is_some_and(|applier| applier.waits)
-        || context
-            .watches
-            .iter()
-            .any(|watch| watch.wait.is_for_all && watch.covers(workload.meta));
-    is_later && deploy_waits && hooks::is_same_deploy(hook, own)
-}
-
-fn init_words<'a>(pod: &PodSpec<'a>) -> impl Iterator<Item = YamlNode<'a>> {
-    let init_containers = pod
-        .containers
-        .iter()
-        .filter(|container| container.role == ContainerRole::Init);
-    init_containers.flat_map(|container| {
-        container
-            .at
-            .get("command")
-            .items()
-            .chain(container.at.get("args").items())
-    })
-}
-
-fn mention_of<'a>(name: &str, pod: &PodSpec<'a>) -> Option<YamlNode<'a>> {
-    let is_separator = |letter: char| !letter.is_alphanumeric() && letter != '-';
-    init_words(pod).find(|word| word.text().split(is_separator).any(|part| part == name))
 }
