@@ -4,7 +4,8 @@ what: >
   The pipeline's timeout is below the rollout's worst case.
 why: >
   The release works and the pipeline goes red, or rolls it back. The timeout comes from --timeout, or from a CI file
-  or Terraform plan where it is clear which workload it is for.
+  or Terraform plan where it is clear which workload it is for. The timeout of a HelmRelease, of a Kustomization that
+  waits, or of a helmfile's release counts too, with its default, if even the quickest rollout takes longer.
 cure: >
   Raise the timeout to the figure given, or shorten the waves.
 flags: --timeout 2m

@@ -1,6 +1,7 @@
 //! What applies some manifests to a cluster, and how.
 
 use std::fmt;
+use std::time::Duration;
 
 use crate::yaml::Excerpt;
 
@@ -75,6 +76,33 @@ pub struct Applier {
     /// The appliers that must have finished before it starts.
     pub after: Vec<ApplierName>,
     pub options: ApplyOptions,
+    /// How long it waits for its workloads, if it does and that is known.
+    pub timeout: Option<ApplierTimeout>,
+}
+
+#[derive(Debug, Clone)]
+pub struct ApplierTimeout {
+    pub limit: Duration,
+    /// It is `None` for the tool's default.
+    pub at: Option<Excerpt>,
+}
+
+impl ApplierTimeout {
+    /// That of helm, helm-controller and helmfile alike.
+    pub const OF_HELM: Duration = Duration::from_secs(300);
+
+    /// `written` is a duration such as `5m`, or a number of seconds. It gives `None` if that cannot be
+    /// read, as a placeholder cannot.
+    pub fn read(written: Option<Excerpt>, default: Duration) -> Option<Self> {
+        let limit = match written.as_ref().map(|at| at.value().text()) {
+            None => default,
+            Some(text) => match text.parse() {
+                Ok(seconds) => Duration::from_secs(seconds),
+                Err(_) => humantime::parse_duration(text).ok()?,
+            },
+        };
+        (!limit.is_zero()).then_some(Self { limit, at: written })
+    }
 }
 
 /// What an applier does to every object, beyond applying it as it is written.
@@ -121,6 +149,7 @@ impl Applier {
             awaited_by: Vec::new(),
             after: Vec::new(),
             options: ApplyOptions::default(),
+            timeout: None,
         }
     }
 }

@@ -4,9 +4,11 @@
 //! <https://github.com/fluxcd/pkg/blob/main/kustomize/kustomize_generator.go>.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::source;
 use super::substitute::{Substitution, Variables};
+use crate::applier::ApplierTimeout;
 use crate::applier::ApplyOptions;
 use crate::applier::{Applier, DeployTool};
 use crate::deploy::catalog;
@@ -14,11 +16,16 @@ use crate::deploy::declaration::{Declaration, DeployContext};
 use crate::deploy::deployable::{Deployable, DeployableContent, Deployed};
 use crate::deploy::flux::ignore::SourceIgnore;
 use crate::deploy::origin::{self, Found};
+use crate::files::Files;
 use crate::guesses::NEVER_ENTERED;
 use crate::model::Header;
 use crate::render::RenderContext;
 use crate::render::kustomize::{self, Customization, Overlay};
+use crate::sync_fault::SyncFault;
+use crate::sync_fault::SyncFaultCause;
+use crate::yaml::Document;
 use crate::yaml::Excerpt;
+use crate::yaml::YamlNode;
 use crate::yaml::{Lookup, Origin, Source};
 use crate::{files, paths};
 
@@ -86,7 +93,12 @@ pub fn as_root_of(
     Some(root).filter(|_| paths::is_within(file, &found.path))
 }
 
-fn unit(declaration: &Declaration, found: &Found, faults: &mut Vec<SyncFault>, context: DeployContext) -> Deployable {
+fn unit(
+    declaration: &Declaration,
+    found: &Found,
+    faults: &mut Vec<SyncFault>,
+    context: DeployContext,
+) -> Deployable {
     let spec = declaration.spec();
     let files = context.render.files;
     let fault = |cause, at| SyncFault {
@@ -96,6 +108,7 @@ fn unit(declaration: &Declaration, found: &Found, faults: &mut Vec<SyncFault>, c
 
     let applier = Applier {
         waits: spec.is_true("wait"),
+        timeout: timeout(spec),
         options: ApplyOptions {
             owner_labels: vec![
                 (
@@ -121,10 +134,15 @@ fn unit(declaration: &Declaration, found: &Found, faults: &mut Vec<SyncFault>, c
         let source = source::referred(spec.get("sourceRef"), declaration, context);
         let ignore = source.map(Excerpt::value).get("spec").str("ignore");
         let mut resources = resources(found, ignore, context.render);
-        let strays = resources.extract_if(.., |path| files.is_file(path) && !holds_objects(path, context.render));
+        let strays = resources.extract_if(.., |path| {
+            files.is_file(path) && !holds_objects(path, context.render)
+        });
         // Only a GitRepository shows all the rules that could leave such a file out.
         let is_listed = source.is_some_and(|source| source.value().str("kind") == "GitRepository");
-        for stray in Vec::from_iter(strays).iter().filter_map(|path| first_non_object(path, files)) {
+        for stray in Vec::from_iter(strays)
+            .iter()
+            .filter_map(|path| first_non_object(path, files))
+        {
             let mut fault = fault(SyncFaultCause::NoManifest, stray);
             fault.is_certain &= is_listed;
             faults.push(fault);
@@ -163,6 +181,22 @@ fn unit(declaration: &Declaration, found: &Found, faults: &mut Vec<SyncFault>, c
     unit.destination = source::destination(declaration);
     unit.is_self_contained = !files::is_cached(&found.path) && !spec.has("decryption");
     unit
+}
+
+/// Agrees with `GetTimeout`: the default is half a minute less than the interval, and none is less than
+/// half a minute.
+fn timeout(spec: Option<YamlNode>) -> Option<ApplierTimeout> {
+    const MARGIN: Duration = Duration::from_secs(30);
+    let interval = humantime::parse_duration(spec.str("interval")).ok()?;
+
+    let timeout = ApplierTimeout::read(
+        spec.get("timeout").map(Excerpt::of),
+        interval.saturating_sub(MARGIN).max(MARGIN),
+    )?;
+    Some(ApplierTimeout {
+        limit: timeout.limit.max(MARGIN),
+        ..timeout
+    })
 }
 
 fn customization(
@@ -226,10 +260,7 @@ fn resources(
         } else if is_folder && !is_ignored && kustomize::file_in(&path, files).is_some() {
             resources.push(path);
             entries.skip_current_dir();
-        } else if !is_ignored
-            && paths::is_yaml(&path)
-            && origin::is_inside(&path, root, context)
-        {
+        } else if !is_ignored && paths::is_yaml(&path) && origin::is_inside(&path, root, context) {
             resources.push(path);
         }
     }
@@ -239,7 +270,10 @@ fn resources(
 /// A value that shows a file to be no manifest. An empty file is harmless.
 fn first_non_object(path: &Path, files: &Files) -> Option<Excerpt> {
     let documents = files.documents(path);
-    let root = documents.iter().map(Document::root).find(|root| !root.has("kind"))?;
+    let root = documents
+        .iter()
+        .map(Document::root)
+        .find(|root| !root.has("kind"))?;
     let first_key = root.entries().next().map(|(key, _)| key);
     Some(Excerpt::of(first_key.unwrap_or(root)))
 }
@@ -248,13 +282,22 @@ fn first_non_object(path: &Path, files: &Files) -> Option<Excerpt> {
 fn illegal_name(declaration: &Declaration, sources: &[Excerpt]) -> Option<Excerpt> {
     let is_legal = |name: &str| {
         !name.starts_with(|letter: char| letter.is_ascii_digit())
-            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+            && name
+                .chars()
+                .all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
     };
 
     let own = declaration.spec().get("postBuild").get("substitute");
-    let referred = sources.iter().flat_map(|source| ["data", "stringData"].map(|field| source.value().get(field)));
-    let mut names = referred.chain([own]).flat_map(Lookup::entries).map(|(name, _)| name);
-    names.find(|name| !is_legal(name.text()) && !name.is_placeholder()).map(Excerpt::of)
+    let referred = sources
+        .iter()
+        .flat_map(|source| ["data", "stringData"].map(|field| source.value().get(field)));
+    let mut names = referred
+        .chain([own])
+        .flat_map(Lookup::entries)
+        .map(|(name, _)| name);
+    names
+        .find(|name| !is_legal(name.text()) && !name.is_placeholder())
+        .map(Excerpt::of)
 }
 
 /// A file that is broken stays in, for its error.

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::source;
+use crate::applier::ApplierTimeout;
 use crate::applier::ApplyOptions;
 use crate::applier::{Applier, DeployTool};
 use crate::deploy::declaration::{Declaration, DeployContext};
@@ -80,8 +81,10 @@ fn unit(
     ]);
     options.common_metadata = spec.get("commonMetadata").map(Excerpt::of);
 
+    let timeout = spec.get("upgrade").get("timeout").or(spec.get("timeout"));
     let applier = Applier {
         options,
+        timeout: ApplierTimeout::read(timeout.map(Excerpt::of), ApplierTimeout::OF_HELM),
         waits: !spec.get("upgrade").is_true("disableWait"),
         ..Applier::new(DeployTool::Helm, declaration.applier_name(), namespace)
     };

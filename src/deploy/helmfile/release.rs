@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::state::State;
+use crate::applier::ApplierTimeout;
 use crate::applier::ApplyOptions;
 use crate::applier::{Applier, ApplierName, DeployTool};
 use crate::deploy::UnreadField;
@@ -249,8 +250,13 @@ impl<'r, 's> Release<'r, 's> {
             ..ApplyOptions::of_helm(name, namespace.as_deref().unwrap_or_default())
         };
 
+        let timeout = self
+            .field("timeout")
+            .or_else(|| self.state.field("helmDefaults")?.child("timeout"));
+
         Ok(Applier {
             waits,
+            timeout: ApplierTimeout::read(timeout, ApplierTimeout::OF_HELM),
             options,
             after: needs
                 .iter()

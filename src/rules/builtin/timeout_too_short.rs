@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use crate::applier::DeployTool;
 use crate::config::TargetSettings;
 use crate::finding::Findings;
 use crate::model::Meta;
@@ -8,6 +9,7 @@ use crate::render::terraform::ApplyWait;
 use crate::rules::context::NamespaceContext;
 use crate::sim::{RolloutDuration, Uncounted, next_whole_minute};
 use crate::targets::Watch;
+use crate::yaml::Excerpt;
 
 /// How long something waits for a rollout.
 struct Timeout<'a> {
@@ -21,6 +23,10 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
     for (rollout, duration) in context.durations() {
         let meta = rollout.workload.meta;
         let total = duration.total();
+        if context.target.settings.timeout.is_none() {
+            check_applier(meta, duration, findings);
+        }
+
         let Some(Timeout { limit, watch }) =
             timeout_of(meta, context).filter(|timeout| timeout.limit < total.worst)
         else {
@@ -66,6 +72,55 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
                 time(next_whole_minute(total.worst))
             ));
     }
+}
+
+/// A deployer's timeout holds for every workload that it has, so only the least time is held against it.
+fn check_applier<'a>(meta: &'a Meta<'a>, duration: &RolloutDuration, findings: &mut Findings<'a>) {
+    let total = duration.total();
+    let Some(applier) = meta.applier.filter(|applier| applier.waits) else {
+        return;
+    };
+    let Some(timeout) = applier
+        .timeout
+        .as_ref()
+        .filter(|timeout| timeout.limit < total.least)
+    else {
+        return;
+    };
+
+    let (least, limit) = (time(total.least), time(timeout.limit));
+    let consequence = match applier.tool {
+        DeployTool::Flux => {
+            "The rollout carries on, but Flux reports a failure, and holds back what depends on it."
+        }
+        _ => {
+            "The upgrade then counts as failed, and is rolled back if the release is set up to do that."
+        }
+    };
+    findings
+        .warning(
+            meta,
+            format!(
+                "{meta} takes at least {least} to roll, and {} waits {limit}",
+                applier.name
+            ),
+        )
+        .also(
+            timeout.at.as_ref().map(Excerpt::value),
+            format!("this gives up after {limit}"),
+        )
+        .at(meta.at(), format!("this takes at least {least}"))
+        .note(format!(
+            "At worst: {} = {}.",
+            sum(duration),
+            time(total.worst)
+        ))
+        .note(consequence)
+        .help(format!(
+            "set the `timeout` of {} to at least {}",
+            applier.name,
+            time(next_whole_minute(total.worst))
+        ));
 }
 
 /// What the user states wins over what a pipeline or a plan says.
