@@ -4,7 +4,7 @@ what: >
   A readiness or startup probe names a port that its own container lacks.
 why: >
   The probe can never run, so the pod never gets Ready. On a liveness probe, or for a number that is a near miss of
-  the declared port, it is a warning.
+  the declared port or is the port of its Service, it is a warning.
 cure: >
   Use a name from the same container's ports, or the number.
 bad: |

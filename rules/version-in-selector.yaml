@@ -1,7 +1,8 @@
 id: version-in-selector
 severity: warning
 what: >
-  A selector has the label app.kubernetes.io/version or helm.sh/chart.
+  A selector has the label app.kubernetes.io/version or helm.sh/chart, or any label whose value follows the chart's
+  version or appVersion.
 why: >
   A selector cannot be updated, and those labels change with each release. The first install works, and every upgrade
   is refused.

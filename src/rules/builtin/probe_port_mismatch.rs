@@ -1,5 +1,8 @@
 use crate::config::Severity;
 use crate::finding::{Finding, Findings};
+use crate::model::Namespace;
+use crate::model::Selector;
+use crate::model::is_port_name;
 use crate::model::{Container, Meta, PodSpec, Probe, ProbeKind};
 use crate::phrase::list;
 use crate::readiness::{StartupFailure, names_unknown_port};
@@ -35,7 +38,9 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
                     .iter()
                     .find(|earlier| earlier.name == container.name)
             });
-            check_numbers(workload.meta, pod, container, earlier, findings);
+            if !check_service_port(workload.meta, pod, container, context.namespace, findings) {
+                check_numbers(workload.meta, pod, container, earlier, findings);
+            }
         }
     }
 }
@@ -105,6 +110,79 @@ fn report_unknown_name<'f, 'a>(
         .help(cure)
 }
 
+/// The kubelet probes the pod, so a port that only its Service has is closed. It says whether it
+/// reported one.
+fn check_service_port<'a>(
+    meta: &'a Meta<'a>,
+    pod: &PodSpec<'a>,
+    container: &Container<'a>,
+    namespace: &Namespace<'a>,
+    findings: &mut Findings<'a>,
+) -> bool {
+    let is_undeclared = |port: &YamlNode| {
+        let mut declared = pod.containers.iter().flat_map(port_numbers);
+        !is_port_name(*port)
+            && declared.all(|own| own.text() != port.text())
+            && !is_told_about(*port, container)
+    };
+    let probes = container
+        .probes()
+        .filter(|probe| !probe.at.get("httpGet").has("host"));
+    let Some(probed) = probes.filter_map(Probe::port).find(is_undeclared) else {
+        return false;
+    };
+
+    let services = namespace
+        .objects
+        .of_kind("Service")
+        .filter_map(|service| service.meta.spec());
+    let own = services.filter(|spec| {
+        spec.has("selector") && Selector::of_labels(spec.get("selector")).matches(&pod.labels)
+    });
+    let ports = Vec::from_iter(own.flat_map(|spec| spec.get("ports").items()));
+    let target_of = |port: YamlNode<'a>| port.get("targetPort").or(port.get("port"));
+    if ports
+        .iter()
+        .filter_map(|port| target_of(*port))
+        .any(|target| target.text() == probed.text())
+    {
+        return false;
+    }
+
+    let Some(outer) = ports.iter().find(|port| port.str("port") == probed.text()) else {
+        return false;
+    };
+    let target = outer.str("targetPort");
+    let mut declared = container
+        .ports()
+        .filter(|port| port.str("name") == target || port.str("containerPort") == target);
+    let Some(inner) = declared.find_map(|port| port.get("containerPort")) else {
+        return false;
+    };
+
+    findings
+        .warning(meta, format!("{meta} probes port {}, which is its Service's and not its container's", probed.text()))
+        .at(probed, format!("did you mean {}?", inner.text()))
+        .also(outer.get("port"), format!("the Service sends this to {}", inner.text()))
+        .about(format!("{} number", container.name))
+        .note("The kubelet probes the pod itself. If nothing listens there, the new pods never get Ready.")
+        .help(format!("probe port {}", inner.text()));
+    true
+}
+
+/// A port that a container is told about, as in its arguments, is one that it listens on.
+fn is_told_about(port: YamlNode, container: &Container) -> bool {
+    let mut settings = ["args", "command", "env"]
+        .iter()
+        .filter_map(|key| container.at.get(key));
+    settings.any(|value| {
+        value
+            .written()
+            .split(|letter: char| !letter.is_ascii_digit())
+            .any(|number| number == port.text())
+    })
+}
+
 fn check_numbers<'a>(
     meta: &'a Meta<'a>,
     pod: &PodSpec<'a>,
@@ -144,12 +222,7 @@ fn check_numbers<'a>(
         return;
     };
 
-    // A port that the container is told about, as in its arguments, is one that it listens on.
-    if ["args", "command", "env"]
-        .iter()
-        .filter_map(|key| container.at.get(key))
-        .any(|value| value.written().contains(port.text()))
-    {
+    if is_told_about(port, container) {
         return;
     }
 
