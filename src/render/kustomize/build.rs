@@ -156,7 +156,8 @@ impl Overlay {
             && !context.files.has_edits();
         match staged {
             Err(ToolError::Failed(_)) if is_as_on_disk && self.charts.is_empty() => {
-                run(&paths::absolute(&self.folder), &flags, context.time_limit).map(Arc::from)
+                let built = run(&paths::absolute(&self.folder), &flags, context.time_limit);
+                built.map(Arc::from).map_err(with_relative_paths)
             }
             result => result,
         }
@@ -237,6 +238,18 @@ pub(super) fn build_stage(
             })
         },
     )
+}
+
+/// kustomize names files by their absolute paths, which differ from one checkout to the next.
+fn with_relative_paths(error: ToolError) -> ToolError {
+    let here = format!("{}/", paths::absolute(Path::new(".")).display());
+
+    match error {
+        ToolError::Failed(complaint) if here != "//" => {
+            ToolError::Failed(complaint.replace(&here, ""))
+        }
+        error => error,
+    }
 }
 
 fn run(folder: &Path, flags: &[String], time_limit: Duration) -> Result<String, ToolError> {
