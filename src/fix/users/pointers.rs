@@ -2,14 +2,18 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::mentions;
 use super::played::Played;
+use crate::deploy::Deployer;
 use crate::deploy::{self, helmfile};
+use crate::model::Header;
 use crate::paths::{self, PathSet};
 use crate::render::helm::CHART_FILE;
 use crate::render::kustomize::{self, Overlay};
 use crate::targets::LoadRequest;
+use crate::yaml::Document;
 use crate::yaml::{self, Source};
 
 pub(super) struct Pointers<'p> {
@@ -108,7 +112,7 @@ impl<'p> Pointers<'p> {
         let points = is_chart
             || is_kustomization(file)
             || helmfile::is_helmfile(file)
-            || deploy::may_declare(source.text.as_bytes());
+            || may_have_declarations(&source);
         if !points {
             return Vec::new();
         }
@@ -156,4 +160,17 @@ fn is_kustomization(file: &Path) -> bool {
     kustomize::FILE_NAMES
         .iter()
         .any(|known| name == *known || name.starts_with(&format!("{known}.")))
+}
+
+/// A file that parses shows whether its declarations are real, or are only quoted in some text.
+fn may_have_declarations(source: &Arc<Source>) -> bool {
+    let declares = |document: &Document| {
+        let headers = Header::all_in(document);
+        headers.iter().any(|header| Deployer::of(header).is_some())
+    };
+
+    deploy::may_declare(source.text.as_bytes())
+        && yaml::parse(source)
+            .iter()
+            .any(|parsed| parsed.as_ref().map_or(true, declares))
 }
