@@ -6,8 +6,8 @@ use super::declaration::{Declaration, DeployContext};
 use super::deployable::Deployed;
 use super::{argo, flux};
 use crate::applier::ApplierName;
-use crate::deploy::DeployableContent;
-use crate::deploy::UnreadField;
+use crate::deploy::deployable::DeployableContent;
+use crate::deploy::deployable::UnreadField;
 use crate::model::{Header, live};
 use crate::yaml::{Lookup, YamlNode};
 

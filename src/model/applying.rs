@@ -3,7 +3,8 @@
 use crate::applier::{Applier, DeployTool};
 use crate::doubt::Doubt;
 use crate::model::header::{Header, Meta};
-use crate::model::{live, reading};
+use crate::model::live;
+use crate::model::reading;
 use crate::yaml::{Lookup, YamlNode};
 
 /// Whether one of Argo CD's options, such as `Replace`, has a value for an object. Its own

@@ -188,6 +188,11 @@ impl<'a> Workload<'a> {
         self.kind.rolls()
     }
 
+    /// Whether it is a Job or a CronJob that starts no pods.
+    pub fn is_suspended(&self) -> bool {
+        self.meta.spec().is_true("suspend")
+    }
+
     /// Whether it only stands for what an operator is expected to make, so that no error may rest
     /// on its pods.
     pub fn is_assumed(&self) -> bool {

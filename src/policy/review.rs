@@ -503,6 +503,7 @@ mod tests {
             pod::run_built_in_plugins(
                 &mut object,
                 Surroundings {
+                    is_namespace_guessed: false,
                     cluster: &cluster,
                     namespace: "shop",
                 },

@@ -7,7 +7,6 @@ use crate::limits;
 use crate::model::{
     DisruptionBudget, NamespaceId, Threshold, Workload, WorkloadIndex, WorkloadKind,
 };
-use crate::yaml::Lookup;
 
 /// This stands for any number of pods, and leaves room to count one further.
 const UNBOUNDED: u32 = u32::MAX - 1;
@@ -73,7 +72,7 @@ impl<'a> BudgetStatus<'a> {
                 status.unscalable.get_or_insert(index);
             }
             if selected.workload.kind == WorkloadKind::CronJob
-                && !selected.workload.meta.spec().is_true("suspend")
+                && !selected.workload.is_suspended()
                 && !status.is_plain_minimum()
             {
                 cron_job = Some(index);

@@ -357,6 +357,11 @@ fn each_neighbour_is_refused_just_where_the_api_server_refused_it() {
     for row in serde_yaml::from_slice::<Vec<Row>>(&table).unwrap() {
         let report = change(&[&with_web(&row.before)], &[&with_web(&row.after)]);
 
-        assert_eq!(report.code, i32::from(row.refused), "{}", row.name);
+        // A quota that the API server takes may still be too small for the pods.
+        let is_refused = report
+            .findings()
+            .iter()
+            .any(|finding| finding.starts_with("error") && !finding.starts_with("error quota-"));
+        assert_eq!(is_refused, row.refused, "{}", row.name);
     }
 }

@@ -138,12 +138,9 @@ fn a_helmfile_runs_nothing() {
     project.write("helmfile.yaml", project.read("helmfile.yaml") + hooks);
     assert_eq!(project.check("").verdicts(), ["completes"]);
 
-    let report = project
-        .write(
-            "helmfile.yaml",
-            project.read("helmfile.yaml") + "# {{ exec \"touch\" (list \"ran\") }}",
-        )
-        .check("");
+    let template = project.read("helmfile.yaml") + "# {{ exec \"touch\" (list \"ran\") }}";
+    std::fs::remove_file(project.path().join("helmfile.yaml")).unwrap();
+    let report = project.write("helmfile.yaml.gotmpl", template).check("");
     assert_eq!((report.code, report.all("gaps").len()), (0, 1));
     assert!(!project.path().join("ran").exists());
 }

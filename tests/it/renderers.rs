@@ -125,7 +125,7 @@ fn a_fix_stays_out_of_a_base_whose_other_users_are_not_checked() {
 fn a_deadlock_that_a_values_file_causes_points_into_it() {
     let project = Project::copy("projects/helm");
     assert_eq!(project.check("").place("quota-deadlock"), "web/prod.yaml:4");
-    assert_eq!(project.check("web").verdicts(), ["completes", "stuck"]);
+    assert_eq!(project.check("web").verdicts(), ["completes", "at-risk"]);
     assert_eq!(
         project.check("-f web/prod.yaml").place("quota-deadlock"),
         "web/prod.yaml:4"

@@ -5,9 +5,9 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use crate::applier::ApplierName;
-use crate::deploy::UnreadField;
 use crate::deploy::catalog::Catalog;
 use crate::deploy::declaration::{Declaration, DeployContext};
+use crate::deploy::deployable::UnreadField;
 use crate::deploy::origin::{Found, GitPath};
 use crate::gap::GapCause;
 use crate::guesses::FLUX_BOOTSTRAP_NAME;

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::functions;
 use crate::applier::ApplierName;
-use crate::deploy::UnreadField;
+use crate::deploy::deployable::UnreadField;
 use crate::doubt::UnseenInput;
 use crate::gap::{Absence, GapCause};
 use crate::model::reading::HELMFILE;
