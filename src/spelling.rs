@@ -118,6 +118,20 @@ pub fn suggestion<'a>(written: &str, candidates: impl IntoIterator<Item = &'a st
     }
 }
 
+/// The few candidates that are most like a word, however far they are from it.
+pub fn closest<'a>(
+    written: &str,
+    candidates: impl Iterator<Item = &'a str>,
+    most: usize,
+) -> Vec<&'a str> {
+    let written = written[..written.floor_char_boundary(64)].to_lowercase();
+
+    let mut all: Vec<_> = candidates.collect();
+    all.sort_by_cached_key(|name| strsim::damerau_levenshtein(&written, &name.to_lowercase()));
+    all.truncate(most);
+    all
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -31,4 +31,6 @@ pub enum Assumptions {
     VerticalMaximum,
     /// A workload that is in doubt has no pods, which is the least room that it may take.
     NoPodsInDoubt,
+    /// Each node whose sizes are estimated is as large as it can be.
+    LargestNodes,
 }

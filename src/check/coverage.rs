@@ -6,10 +6,12 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::model::{Meta, Namespace, Target, WorkloadKind};
+use crate::quantity::Quantity;
 use crate::rules::TargetContext;
 use crate::sim::{RolloutResult, Verdict};
 use crate::targets::LoadedTarget;
 use crate::yaml::Origin;
+use std::collections::BTreeMap;
 
 #[derive(Debug, Clone, Default)]
 pub struct Coverage {
@@ -20,6 +22,8 @@ pub struct Coverage {
     pooled_nodes: usize,
 
     pub has_partly_described_nodes: bool,
+    /// What each machine type was taken to offer: its CPU, its memory and its pod slots.
+    pub machines: BTreeMap<&'static str, [Quantity; 3]>,
     pub inferred_namespaces: BTreeSet<String>,
 
     pub suppressed: usize,
@@ -123,6 +127,16 @@ impl Coverage {
             ..Self::default()
         };
 
+        for node in desired.nodes.iter() {
+            let sizes = || {
+                ["cpu", "memory", "pods"]
+                    .map(|resource| node.allocatable(resource).unwrap_or_default())
+            };
+            if let Some(machine) = node.machine {
+                coverage.machines.entry(machine).or_insert_with(sizes);
+            }
+        }
+
         for result in context.simulation {
             let namespace = result.namespace;
             coverage.quotas.extend(
@@ -188,6 +202,7 @@ impl Coverage {
                 .or_insert(rollout)
                 .absorb(rollout);
         }
+        self.machines.extend(other.machines);
         self.quotas.extend(other.quotas);
         self.named_nodes.extend(other.named_nodes);
         // Targets usually describe the same pools, so their counts are not added.

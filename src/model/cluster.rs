@@ -127,13 +127,15 @@ pub struct ClusterObjects<'a> {
     pub namespaces: IdVec<NamespaceId, Namespace<'a>>,
     pub cluster_scoped: ObjectIndex<'a>,
     pub nodes: IdVec<NodeId, Node<'a>>,
+    /// The same nodes at the top of their estimates, if any has its sizes from a machine type.
+    pub largest_nodes: Option<IdVec<NodeId, Node<'a>>>,
     /// The PriorityClass of pods that name none.
     pub default_priority_class: Option<&'a Object<'a>>,
     /// The minor version of Kubernetes, if the settings or the nodes give it.
     pub version: Option<u32>,
     /// Karpenter's.
     pub node_pools: Vec<&'a Object<'a>>,
-    /// eksctl's, if there is just one.
+    /// eksctl's or Terraform's, if there is just one.
     pub(super) cluster_config: Option<YamlNode<'a>>,
     doubts: FxHashMap<DocumentId, &'a Doubt>,
 }
@@ -180,9 +182,12 @@ impl<'a> ClusterObjects<'a> {
         if nodes.is_empty() {
             nodes.extend(cluster_config.into_iter().flat_map(node_groups::nodes));
         }
+        let is_estimated = nodes.iter().any(|node| node.machine.is_some());
+        let largest_nodes = is_estimated.then(|| nodes.iter().map(Node::at_its_largest).collect());
 
         Self {
             namespaces: namespaces.into(),
+            largest_nodes,
             nodes: nodes.into(),
             version: versions::of_cluster(
                 settings,

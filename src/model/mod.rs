@@ -49,6 +49,7 @@ pub use labels::{LabelIndex, Labels, Operator, Requirement, Selector};
 pub use limit_range::{LimitItem, LimitKind};
 pub use namespace::{Namespace, ObjectIndex, WorkloadIndex};
 pub use node::{Node, NodeId, Taint};
+pub use node_groups::STATED_CLUSTER;
 pub use object::{Body, Object};
 pub use pdb::{DisruptionBudget, Threshold};
 pub use placement::{

@@ -9,6 +9,7 @@ use super::reader::Reader;
 use super::resources::Amounts;
 use crate::config::{Parsed, Pool};
 use crate::ids::id;
+use crate::machines::{Estimate, Machine, Sizes};
 use crate::quantity::Quantity;
 use crate::yaml::{Lookup, YamlNode};
 
@@ -56,6 +57,13 @@ pub struct Node<'a> {
     /// Its Node object, if it has one.
     pub object: Option<YamlNode<'a>>,
     allocatable: Vec<(&'a str, Quantity)>,
+    /// Where the sizes are estimated from a machine type, the most that they can be.
+    most: Option<Sizes>,
+    estimated: Sizes,
+    /// The machine type that its sizes are estimated from.
+    pub machine: Option<&'static str>,
+    /// Where the repository states its pool.
+    pub stated_at: Option<YamlNode<'a>>,
     /// Where a Node object gives its sizes. It is `None` for a node of a pool.
     at: Option<YamlNode<'a>>,
     /// Whether it may have labels and resources that were not mentioned.
@@ -96,6 +104,10 @@ impl<'a> Node<'a> {
                 .iter()
                 .map(|amount| (amount.resource, amount.quantity))
                 .collect(),
+            most: None,
+            estimated: Vec::new(),
+            machine: None,
+            stated_at: None,
             at: Some(sizes.unwrap_or(meta.at())),
             // A Node written by hand with no sizes says nothing of its room.
             is_partly_described: sizes.is_none() || reader.placeholder.is_some(),
@@ -138,7 +150,7 @@ impl<'a> Node<'a> {
             value: &taint.value,
             effect: &taint.effect,
         });
-        Self {
+        let mut node = Self {
             name: pool.name.as_deref().unwrap_or(""),
             labels,
             taints: taints.collect(),
@@ -146,10 +158,66 @@ impl<'a> Node<'a> {
             object: None,
             is_cordoned: false,
             allocatable: pool.amounts(),
+            most: None,
+            estimated: Vec::new(),
+            machine: None,
+            stated_at: None,
             at: None,
             is_partly_described: !pool.complete,
             is_spare: number >= pool.count(),
             scale_up: pool.scale_up.map(Parsed::duration),
+        };
+
+        if let Some(Parsed(machine)) = pool.machine {
+            node.size_as(&[machine], pool.pods.map(|slots| slots.0.into()));
+            node.labels.add("kubernetes.io/os", "linux");
+            if let Some(name) = &pool.name {
+                node.labels.add(machine.provider.pool_label(), name);
+            }
+        }
+        node
+    }
+
+    /// Gives it the sizes of the first of some machine types, but for those that it has already. At
+    /// most it is as large as any of them.
+    pub(super) fn size_as(&mut self, machines: &[Machine], pod_slots: Option<i64>) {
+        let mut estimates = machines.iter().map(|machine| machine.estimate(pod_slots));
+        let Some(Estimate {
+            mut likely,
+            mut most,
+        }) = estimates.next()
+        else {
+            return;
+        };
+        for other in estimates {
+            most.retain_mut(|(resource, amount)| {
+                let larger = other.most.iter().find(|(own, _)| own == resource);
+                larger
+                    .inspect(|(_, other)| *amount = (*amount).max(*other))
+                    .is_some()
+            });
+        }
+
+        let is_open =
+            |size: &(&str, Quantity)| self.allocatable.iter().all(|(own, _)| *own != size.0);
+        likely.retain(is_open);
+        most.retain(is_open);
+        self.estimated = likely;
+        self.most = Some(most);
+        self.machine = Some(machines[0].name);
+
+        if let [only] = machines {
+            only.labels()
+                .into_iter()
+                .for_each(|(key, value)| self.labels.add(key, value));
+        }
+    }
+
+    /// The same node at the top of its estimate.
+    pub(super) fn at_its_largest(&self) -> Self {
+        Self {
+            estimated: self.most.clone().unwrap_or_default(),
+            ..self.clone()
         }
     }
 
@@ -158,7 +226,7 @@ impl<'a> Node<'a> {
         name: &'a str,
         labels: Labels<'a>,
         taints: Vec<Taint<'a>>,
-        allocatable: Vec<(&'a str, Quantity)>,
+        stated_at: YamlNode<'a>,
     ) -> Self {
         Self {
             name,
@@ -167,7 +235,11 @@ impl<'a> Node<'a> {
             is_cordoned: false,
             is_ready: true,
             object: None,
-            allocatable,
+            allocatable: Vec::new(),
+            most: None,
+            estimated: Vec::new(),
+            machine: None,
+            stated_at: Some(stated_at),
             at: None,
             is_partly_described: true,
             is_spare: false,
@@ -203,12 +275,13 @@ impl<'a> Node<'a> {
     }
 
     pub fn allocatable_at(&self, resource: &str) -> Option<YamlNode<'a>> {
-        self.at.get(resource)
+        self.at.get(resource).or(self.stated_at)
     }
 
     /// How much of a resource the node offers, or `None` if it is taken to have enough.
     pub fn allocatable(&self, resource: &str) -> Option<Quantity> {
-        if let Some((_, amount)) = self.allocatable.iter().find(|(name, _)| *name == resource) {
+        let mut sizes = self.allocatable.iter().chain(&self.estimated);
+        if let Some((_, amount)) = sizes.find(|(name, _)| *name == resource) {
             return Some(*amount);
         }
 

@@ -171,6 +171,11 @@ fn assumptions(coverage: &Coverage) -> Vec<String> {
             "Workloads that name no namespace were taken to be in {namespaces} (-n NAME)."
         ));
     }
+    for (machine, [cpu, memory, pods]) in coverage.machines.iter().take(MOST_NAMED) {
+        lines.push(format!(
+            "Each {machine} was taken to offer {cpu} CPU, {memory} of memory and {pods} pod slots."
+        ));
+    }
     if coverage.has_partly_described_nodes {
         lines.push(
             "Node pools were taken to have any label, zone or extended resource that they do not \

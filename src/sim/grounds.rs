@@ -51,6 +51,14 @@ pub(super) fn of<'a>(
         }
         Some(Blocker::Nodes(error) | Blocker::Unplaceable { error, .. }) => {
             grounds.extend(error.failures.iter().filter_map(|failure| failure.at));
+            grounds.extend(
+                state
+                    .target
+                    .desired
+                    .nodes
+                    .first()
+                    .and_then(|node| node.stated_at),
+            );
         }
     }
 

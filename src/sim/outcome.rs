@@ -59,6 +59,8 @@ pub enum Uncertainty<'a> {
     UnknownPods,
     /// It stalls if this mesh's proxy takes what its published defaults say.
     Sidecar(Mesh<'a>),
+    /// It stalls on nodes of the estimated size, and may not on slightly larger ones.
+    NodeSize,
     /// It depends on which of several LimitRanges supplies the defaults.
     LimitRangeOrder,
     /// It depends on what a VerticalPodAutoscaler recommends.

@@ -213,6 +213,10 @@ fn weigh_neighbours_in_doubt<'a>(
 fn other_assumptions<'a>(likely: &SteadyState<'a>) -> Vec<(Assumptions, Uncertainty<'a>)> {
     let mut others = Vec::new();
 
+    if likely.target.desired.largest_nodes.is_some() {
+        others.push((Assumptions::LargestNodes, Uncertainty::NodeSize));
+    }
+
     if let Some(mesh) = likely
         .workloads
         .iter()

@@ -76,7 +76,11 @@ impl<'a> SteadyState<'a> {
         // pods there are to place.
         let mut scheduler = None;
         if target.desired.has_nodes() {
-            let created = scheduler.insert(nodes::scheduler(&target.desired, &workloads));
+            let nodes = match &target.desired.largest_nodes {
+                Some(largest) if assumptions == Assumptions::LargestNodes => largest,
+                _ => &target.desired.nodes,
+            };
+            let created = scheduler.insert(nodes::scheduler(nodes, &workloads));
             nodes::size_daemon_sets(created, &mut workloads);
         }
         let ledgers = quotas::ledgers(&target.desired, running, &mut workloads);

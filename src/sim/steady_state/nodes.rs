@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::workload::WorkloadState;
 use crate::ids::IdVec;
-use crate::model::{ClusterObjects, NodeId};
+use crate::model::Node;
+use crate::model::NodeId;
 use crate::sim::ids::{ByRevision, CPU, MEMORY, PodSetId, Revision};
 use crate::sim::scheduler::{Layout, NodePhase, Placement, Scheduler, SchedulerPod, WantedPods};
 
@@ -14,7 +15,7 @@ use crate::sim::scheduler::{Layout, NodePhase, Placement, Scheduler, SchedulerPo
 const SMALL_CLUSTER: usize = 32;
 
 pub(super) fn scheduler<'a>(
-    desired: &'a ClusterObjects<'a>,
+    nodes: &'a IdVec<NodeId, Node<'a>>,
     workloads: &[WorkloadState<'a>],
 ) -> Scheduler<'a> {
     let mut pods = IdVec::default();
@@ -28,7 +29,7 @@ pub(super) fn scheduler<'a>(
         }
     }
 
-    Scheduler::new(&desired.nodes, &pods)
+    Scheduler::new(nodes, &pods)
 }
 
 /// Until this is done, a DaemonSet counts as the one pod that it has at least.
