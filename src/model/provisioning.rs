@@ -1,10 +1,13 @@
 //! Whether a node could come for a pod that fits on none.
 
 use super::cluster::ClusterObjects;
+use super::header::Meta;
+use super::labels::Requirement;
 use super::labels::{Labels, Operator, Selector};
 use super::node::{Node, Taint};
 use super::node_groups;
 use super::placement::NodeRules;
+use crate::guesses;
 use crate::guesses::{AUTOSCALER_OBJECTS, ON_DEMAND_NODE_SIGNS};
 use crate::quantity::Quantity;
 use crate::yaml::{Lookup, YamlNode};
@@ -41,13 +44,24 @@ pub fn provisioning<'a>(
     }
 
     let pools: Vec<_> = cluster.node_pools.iter().map(|pool| pool.meta).collect();
-    let mut result = pools.first().map_or(Provisioning::Fixed, |pool| {
+    // A static pool keeps its number of nodes, whatever is Pending.
+    let pools: Vec<_> = pools
+        .into_iter()
+        .filter(|pool| !pool.spec().has("replicas"))
+        .collect();
+
+    // A pod that rules out a pool's labels on purpose is meant for the cluster's other nodes.
+    let unshunned = pools.iter().find(|pool| {
+        could_serve(pool, rules, Exclusions::Count)
+            || !could_serve(pool, rules, Exclusions::AreIgnored)
+    });
+    let mut result = unshunned.map_or(Provisioning::Fixed, |pool| {
         Provisioning::NoPoolFits(pool.at())
     });
     for pool in pools
         .iter()
         .rev()
-        .filter(|pool| could_serve(pool.spec().get("template"), rules))
+        .filter(|pool| could_serve(pool, rules, Exclusions::Count))
     {
         let own_nodes = cluster
             .nodes
@@ -163,6 +177,7 @@ fn sign_in_cluster<'a>(cluster: &ClusterObjects<'a>) -> Option<YamlNode<'a>> {
         let own_sign = config
             .get("fargateProfiles")
             .or(config.get("karpenter"))
+            .or(config.get("onDemand"))
             .or(config.get("autoModeConfig").if_true("enabled"));
         if own_sign.is_some() {
             return own_sign;
@@ -186,22 +201,61 @@ fn sign_in_cluster<'a>(cluster: &ClusterObjects<'a>) -> Option<YamlNode<'a>> {
         .map(|meta| meta.at())
 }
 
-/// A label that a pool says nothing of is taken to be whatever the pod wants.
-fn could_serve(template: Option<YamlNode>, rules: &NodeRules) -> bool {
-    let labels = Labels::read(template.get("metadata").get("labels"));
-    let allows = |selector: &Selector| {
-        selector.requirements.iter().all(|wanted| {
-            let is_labelled_so = labels
-                .get(wanted.key)
-                .is_none_or(|value| wanted.operator.accepts(Some(value)));
-            let mut own = template
-                .get("spec")
-                .get("requirements")
-                .items()
-                .filter(|own| own.str("key") == wanted.key);
-            is_labelled_so && own.all(|own| can_both_hold(&Operator::read(own), &wanted.operator))
-        })
+/// The domains of the labels that a cloud provider gives each node, whatever its NodePool says.
+const WELL_KNOWN_DOMAINS: &[&str] = &[
+    "kubernetes.io",
+    "karpenter.",
+    "k8s.aws",
+    "amazonaws.com",
+    "azure.com",
+    "google.com",
+    "gke.io",
+];
+
+/// Whether a pod's `NotIn` and `DoesNotExist` are heeded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exclusions {
+    Count,
+    AreIgnored,
+}
+
+/// Karpenter's requirements have two operators more than a pod's.
+fn operator_of(requirement: YamlNode<'_>) -> Operator<'_> {
+    let bound = requirement.get("values").items().next();
+    let bound = bound.and_then(|value| value.text().parse::<i64>().ok());
+
+    match (requirement.str("operator"), bound) {
+        ("Gte", Some(bound)) => Operator::Gt(bound.saturating_sub(1)),
+        ("Lte", Some(bound)) => Operator::Lt(bound.saturating_add(1)),
+        _ => Operator::read(requirement),
+    }
+}
+
+/// It must agree with `Requirements.Compatible`, for which a label that the pool does not define is
+/// absent unless it is a well-known one.
+fn could_serve(pool: &Meta, rules: &NodeRules, exclusions: Exclusions) -> bool {
+    let template = pool.spec().get("template");
+    let mut labels = Labels::read(template.get("metadata").get("labels"));
+    labels.add(POOL_LABELS[0], pool.name);
+
+    let meets = |wanted: &Requirement| {
+        let is_exclusion = matches!(wanted.operator, Operator::NotIn(_) | Operator::DoesNotExist);
+        let requirements = template.get("spec").get("requirements").items();
+        let mut own = requirements
+            .filter(|own| own.str("key") == wanted.key)
+            .peekable();
+        let domain = wanted.key.split_once('/').map_or("", |(domain, _)| domain);
+
+        match labels.get(wanted.key) {
+            _ if is_exclusion && exclusions == Exclusions::AreIgnored => true,
+            Some(value) => wanted.operator.accepts(Some(value)),
+            None if own.peek().is_none() => {
+                is_exclusion || guesses::contains_any(domain, WELL_KNOWN_DOMAINS)
+            }
+            None => own.all(|own| can_both_hold(&operator_of(own), &wanted.operator)),
+        }
     };
+    let allows = |selector: &Selector| selector.requirements.iter().all(meets);
 
     let mut taints = template
         .get("spec")
