@@ -23,6 +23,9 @@ pub const ENVIRONMENT_NAMES: &[&str] = &[
     "demo",
 ];
 
+/// A Terraform variables file whose name starts so is given beside each environment's own.
+pub const SHARED_VARIABLE_FILES: &[&str] = &["base", "common", "global", "secret", "shared"];
+
 /// Further words that, in the name of a file or a target, are taken to name an environment.
 const ENVIRONMENT_WORDS: &[&str] = &[
     "acc",

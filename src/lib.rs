@@ -20,6 +20,7 @@ mod guesses;
 mod ids;
 mod interrupt;
 mod limits;
+mod machines;
 mod model;
 mod paths;
 mod phrase;
@@ -42,6 +43,7 @@ mod spelling;
 mod store;
 mod sync_fault;
 mod targets;
+mod terraform;
 #[cfg(test)]
 mod testing;
 mod workspace;

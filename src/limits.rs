@@ -60,6 +60,21 @@ pub const MAKE_TARGETS: usize = 200;
 /// Runs of one job. It is GitHub's own limit for a matrix.
 pub const JOB_RUNS: usize = 256;
 
+/// Steps that the evaluation of one Terraform root may take for one environment.
+pub const TERRAFORM_STEPS: usize = 20_000_000;
+
+/// Expressions and references that may be open at once, and the levels of one value.
+pub const TERRAFORM_DEPTH: usize = 500;
+
+/// Bytes in one value of Terraform's.
+pub const TERRAFORM_VALUE_BYTES: usize = 16 << 20;
+
+/// Instances of one resource, and of all the modules of one root.
+pub const TERRAFORM_INSTANCES: usize = 20_000;
+
+/// Calls of modules that may lead from a root to one module.
+pub const TERRAFORM_MODULE_DEPTH: usize = 32;
+
 /// Steps that one policy may take for one request.
 pub const POLICY_STEPS: usize = 1_000_000;
 /// Steps for each later request, once a policy has passed `POLICY_STEPS`.

@@ -170,6 +170,7 @@ impl<'a> Builder<'a> {
             rewritten: self.rewritten.into(),
             aliases: self.aliases.into(),
             repeated_key: self.repeated_key,
+            is_foreign: false,
         };
 
         if document.root().is_null() {

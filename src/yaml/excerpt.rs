@@ -1,5 +1,7 @@
 //! A value that keeps its own document alive, and documents that are written inside a value.
 
+use super::tree::{DocumentId, Offsets, Slot, SlotKind};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -36,6 +38,36 @@ impl Excerpt {
     /// An empty value that stands for a whole file, which need not be YAML.
     pub fn standing_for(path: &Path) -> Option<Self> {
         Self::all_in(&Source::new(path, "{}".into(), Origin::File)).pop()
+    }
+
+    /// A scalar with this text, which is written at these bytes of a file in another language. It has
+    /// a key at the same place, for a caller that would rather point at that.
+    pub fn foreign(source: &Arc<Source>, span: Range<usize>, text: &str) -> Self {
+        let first_line = source.line_range(source.line(span.start));
+        let slot = |kind, content| Slot {
+            kind,
+            is_rewritten: true,
+            span: Offsets::new(span.start, span.end.min(first_line.end).max(span.start)),
+            content,
+        };
+        let key = slot(SlotKind::Plain, Offsets::new(0, 0));
+        let value = slot(SlotKind::Text, Offsets::new(0, text.len()));
+
+        let document = Document {
+            id: DocumentId::next(),
+            source: Arc::clone(source),
+            range: span.clone(),
+            slots: [key, value].into(),
+            rewritten: text.into(),
+            aliases: [].into(),
+            repeated_key: None,
+            root: slot(SlotKind::Mapping, Offsets::new(0, 2)),
+            is_foreign: true,
+        };
+        Self {
+            document,
+            slot: Some(1),
+        }
     }
 
     pub fn value(&self) -> YamlNode<'_> {

@@ -53,6 +53,10 @@ impl Edit<'_> {
             return None;
         }
 
+        if self.at.document().is_foreign {
+            return foreign_replacement(self);
+        }
+
         let syntax = if is_flow_mapping(self.at.document().root()) {
             Syntax::Json
         } else {
@@ -117,6 +121,34 @@ fn quoted(text: &str) -> String {
 
 fn is_flow_mapping(yaml: YamlNode) -> bool {
     yaml.written().starts_with('{')
+}
+
+/// A number or a plain word is spelt alike in JSON and in Terraform's language.
+fn foreign_replacement(edit: &Edit) -> Option<Splice> {
+    let EditKind::Replace(value) = &edit.kind else {
+        return None;
+    };
+    let is_plain = match value {
+        EditValue::Number(_) => true,
+        EditValue::Text(text) | EditValue::Quantity(text) => !text.contains(['{', '"', '\\']),
+        _ => false,
+    };
+    if !is_plain || edit.at.is_key() {
+        return None;
+    }
+
+    // Text with no quotes around it is a scalar of some YAML in a template.
+    let is_bare_text =
+        !edit.at.written().starts_with('"') && edit.at.written().parse::<f64>().is_err();
+    replacement(
+        edit.at,
+        value,
+        if is_bare_text {
+            Syntax::Yaml
+        } else {
+            Syntax::Json
+        },
+    )
 }
 
 fn replacement(at: YamlNode, value: &EditValue, syntax: Syntax) -> Option<Splice> {

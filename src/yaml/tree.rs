@@ -77,6 +77,8 @@ pub struct Document {
     /// The key that won, in the first mapping that has one written twice.
     pub(super) repeated_key: Option<Slot>,
     pub(super) root: Slot,
+    /// Whether it stands for one value of a file in another language, such as Terraform's.
+    pub(super) is_foreign: bool,
 }
 
 impl Document {
