@@ -17,6 +17,7 @@ pub enum RendererKind {
     Chart,
     Overlay,
     Plan,
+    Terraform,
     Template,
     ApplicationSet,
     ResourceSet,

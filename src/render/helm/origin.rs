@@ -12,8 +12,10 @@ use super::values::{SetValue, Values};
 use crate::files::Files;
 use crate::paths;
 use crate::render::provenance::Untracked;
+use crate::render::terraform::Evaluated;
 use crate::render::{Influence, Layers, Provenance, RenderContext, TraceQuery, Traced};
 use crate::yaml::{Document, Excerpt, Origin};
+use std::sync::Arc;
 
 /// Each costs one more run of helm.
 const MOST_EXPERIMENTS: usize = 24;
@@ -24,6 +26,7 @@ pub(super) struct ChartProvenance {
     values: Vec<Values>,
     set: Vec<SetValue>,
     variables: Vec<Excerpt>,
+    evaluated: Vec<Arc<Evaluated>>,
     /// The file that stands for templates which are not in the repository.
     home: PathBuf,
     inputs: Vec<PathBuf>,
@@ -45,6 +48,7 @@ impl ChartProvenance {
             mut values,
             set,
             variables,
+            evaluated,
             ..
         } = release;
         let chart = &command.chart.path;
@@ -67,6 +71,7 @@ impl ChartProvenance {
             values,
             set,
             variables,
+            evaluated,
             home,
             inputs,
             foreign,
@@ -144,6 +149,11 @@ impl Provenance for ChartProvenance {
             experiments.insert(key.clone(), experiment);
         }
         let traced = experiments.get(&key)?.as_ref()?.trace(query)?;
+
+        let mut evaluated = self.evaluated.iter();
+        if let Some(written) = evaluated.find_map(|values| values.trace(traced.value())) {
+            return Some(written);
+        }
 
         match traced.value().source().origin {
             Origin::File => Some(traced),

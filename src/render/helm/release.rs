@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use super::capabilities::Capabilities;
 use super::values::{SetValue, Values};
+use crate::render::terraform::Evaluated;
 use crate::yaml::Excerpt;
+use std::sync::Arc;
 
 /// It has its own values, so that several releases can share a target.
 #[derive(Debug, Clone, Default)]
@@ -29,6 +31,8 @@ pub struct Chart {
     pub builds_dependencies: bool,
     /// The mappings that templates of the values were filled from.
     pub variables: Vec<Excerpt>,
+    /// The values that Terraform worked out, each of which knows where its parts are written.
+    pub evaluated: Vec<Arc<Evaluated>>,
     /// The file that deploys it, which is where findings go that have no line in the repository.
     pub declared_in: Option<PathBuf>,
 }

@@ -14,3 +14,4 @@ pub use customization::Customization;
 pub use kustomization::{FILE_NAMES, file_in};
 pub use overlay::Overlay;
 pub use post_render::post_render;
+pub use remote_base::parse as remote_folder;

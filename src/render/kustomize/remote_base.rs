@@ -4,7 +4,7 @@ use crate::store::Remote;
 
 /// Gives the repository and the folder in it. It is `None` for a file that is served over HTTP,
 /// which git cannot fetch.
-pub(super) fn parse(reference: &str) -> Option<(Remote, String)> {
+pub fn parse(reference: &str) -> Option<(Remote, String)> {
     let (address, query) = reference
         .trim_start_matches("git::")
         .split_once('?')

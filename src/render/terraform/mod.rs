@@ -1,10 +1,13 @@
-//! The plans of `terraform show -json` and `tofu show -json`, read as two revisions of manifests.
+//! The Kubernetes objects that Terraform's resources stand for, from its source or from a plan.
 
+mod objects;
 mod plan;
 mod resource;
 mod schema;
 mod values;
 mod wait;
 
-pub use plan::Plan;
-pub use wait::ApplyWait;
+pub use objects::{Evaluated, Object, Objects, Origins};
+pub use plan::{Plan, PlannedResource};
+pub use schema::{kind_of, manifest_of, unknown_structure};
+pub use wait::{ApplyWait, HELM_RELEASE, is_typed_resource, with_wait};

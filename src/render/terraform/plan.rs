@@ -1,21 +1,23 @@
-//! A whole plan.
+//! A plan of `terraform show -json` or `tofu show -json`, read as the resources of a source are.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::Value as Json;
 
 use super::resource::ResourceChange;
-use crate::gap::{Gap, GapCause, GapKind};
-use crate::problem::{Omissions, Problem, SkipReason};
-use crate::render::provenance::Provenance;
-use crate::render::{RenderContext, Renderer, RendererKind, Rendering};
-use crate::yaml::{Document, Origin, Source};
+use crate::problem::Problem;
+use crate::terraform::{Data, Place, ProviderConfiguration, Resource, Role, Value};
+use crate::yaml::Source;
 
-#[derive(Clone)]
 pub struct Plan {
-    before: Arc<Source>,
-    after: Arc<Source>,
+    pub resources: Vec<PlannedResource>,
+    pub providers: Vec<ProviderConfiguration>,
+}
+
+pub struct PlannedResource {
+    pub resource: Resource,
+    /// Its arguments before the apply, if it is there and stays.
+    pub before: Option<Value>,
 }
 
 impl Plan {
@@ -27,89 +29,67 @@ impl Plan {
             && text.contains("\"planned_values\"")
     }
 
-    /// Gives `None` for a plan with nothing to check.
-    pub fn read(source: &Source, omissions: &mut Omissions) -> Option<Self> {
-        let parsed = serde_json::from_str(&source.text).map_err(|error| {
+    pub fn read(source: &Arc<Source>, is_wanted: fn(&str) -> bool) -> Result<Self, Problem> {
+        let plan: Json = serde_json::from_str(&source.text).map_err(|error| {
             Problem::new(&source.path, format!("broken plan: {error}")).on_line(Some(error.line()))
+        })?;
+        let configurations = plan["configuration"]["provider_config"].as_object();
+        let configurations = configurations.into_iter().flatten();
+
+        let mut resources = Vec::new();
+        for change in ResourceChange::all_in(&plan, is_wanted) {
+            let Some(arguments) = change.planned() else {
+                continue;
+            };
+            let resource = Resource {
+                role: Role::Resource,
+                kind: change.resource_type.into(),
+                address: change.address.into(),
+                arguments,
+                place: Place::Expression(Arc::clone(source), 0..0),
+                provider: configurations
+                    .clone()
+                    .position(|(key, _)| key == change.provider),
+                depends_on_unknown: None,
+                ignored_changes: String::new(),
+            };
+            resources.push(PlannedResource {
+                resource,
+                before: change.running(),
+            });
+        }
+
+        let providers = configurations.map(|(key, provider)| ProviderConfiguration {
+            name: key.rsplit(':').next().unwrap_or_default().into(),
+            module: provider["module_address"]
+                .as_str()
+                .unwrap_or_default()
+                .into(),
+            arguments: configured(&provider["expressions"]),
         });
-        let plan: Value = omissions.unless_failed(parsed)?;
-
-        let mut before = String::new();
-        let mut after = String::new();
-        let changes: Vec<_> = ResourceChange::all_in(&plan).collect();
-        for change in &changes {
-            if let Some(object) = change.running_object() {
-                append(&mut before, change.address, &object);
-            }
-
-            match change.planned_object() {
-                Some(mut object) => {
-                    changes
-                        .iter()
-                        .for_each(|other| other.add_keys_to(&mut object));
-                    append(&mut after, change.address, &object);
-                }
-                None if change.deploys_manifests() => omissions.skip_as_gap(Gap::new(
-                    GapKind::Release,
-                    &source.path,
-                    GapCause::ReleaseInPlan(change.address.into()),
-                )),
-                None => {}
-            }
-        }
-
-        if after.is_empty() {
-            omissions.skip(&source.path, SkipReason::EmptyPlan);
-            return None;
-        }
-        Some(Self {
-            before: Source::new(&source.path, before, Origin::Rendered),
-            after: Source::new(&source.path, after, Origin::Rendered),
+        Ok(Self {
+            resources,
+            providers: providers.collect(),
         })
     }
 }
 
-/// The address goes where helm puts a template's path.
-fn append(manifests: &mut String, address: &str, object: &Value) {
-    *manifests += &format!(
-        "---\n# Source: {}\n{object:#}\n",
-        address.replace(char::is_control, " ")
-    );
-}
-
-impl Renderer for Plan {
-    fn kind(&self) -> RendererKind {
-        RendererKind::Plan
+/// A plan gives each argument of a provider as a constant, or as what it refers to.
+fn configured(expression: &Json) -> Value {
+    if let Some(constant) = expression.get("constant_value") {
+        return Value::from_json(constant);
+    }
+    if let Some(reference) = expression["references"][0].as_str() {
+        return Value::unknown(reference);
     }
 
-    fn path(&self) -> &Path {
-        &self.after.path
-    }
-
-    fn render(&self, _: RenderContext) -> Result<Rendering, Problem> {
-        Ok(Rendering {
-            // A plan that only creates has no rollout of its own, so its verdicts are those of the
-            // next one.
-            running: (!self.before.text.is_empty()).then(|| Arc::clone(&self.before)),
-            ..Rendering::new(Arc::clone(&self.after), self.clone())
-        })
-    }
-
-    fn inputs(&self, _: RenderContext) -> Vec<PathBuf> {
-        vec![self.after.path.clone()]
-    }
-
-    fn runs_a_tool(&self) -> bool {
-        false
-    }
-}
-
-impl Provenance for Plan {
-    fn inputs(&self) -> &[PathBuf] {
-        std::slice::from_ref(&self.after.path)
-    }
-
-    fn address_of(&self, document: &Document) -> Option<String> {
-        document.source_comment().map(String::from)
+    match expression {
+        Json::Array(blocks) => blocks.iter().map(configured).collect(),
+        Json::Object(block) => Value::map(
+            block
+                .iter()
+                .map(|(key, one)| (key.as_str(), configured(one))),
+        ),
+        _ => Data::Null.into(),
     }
 }

@@ -1,8 +1,10 @@
-//! From the Kubernetes provider's typed resources to the API's own field names.
+//! From the Kubernetes provider's typed resources to the API's own objects.
+//!
+//! The provider spells each field in snake case, and a list of structs as a block in the singular.
+//! So the API's own table of types says what each argument becomes.
 
-use serde_json::{Map, Value};
-
-use crate::model::kinds;
+use crate::model::{kinds, schema};
+use crate::terraform::{Data, Entries, Value};
 
 /// Each resource type without its prefix and version, and the kind that it makes.
 const KINDS: &[(&str, &str)] = &[
@@ -26,243 +28,320 @@ const KINDS: &[(&str, &str)] = &[
     ("service", "Service"),
     ("service_account", "ServiceAccount"),
     ("stateful_set", "StatefulSet"),
+    ("storage_class", "StorageClass"),
 ];
 
-/// The blocks that may repeat, each with the API's name for the list. Every other block is a list
-/// of one in a plan, and a mapping in the API.
-const LISTS: &[(&str, &str)] = &[
-    ("container", "containers"),
-    ("env", "env"),
-    ("env_from", "envFrom"),
-    ("host_aliases", "hostAliases"),
-    ("http_header", "httpHeaders"),
-    ("image_pull_secrets", "imagePullSecrets"),
-    ("init_container", "initContainers"),
-    ("items", "items"),
-    ("limit", "limits"),
-    ("match_expression", "matchExpressions"),
-    ("match_expressions", "matchExpressions"),
-    ("match_fields", "matchFields"),
-    ("node_selector_term", "nodeSelectorTerms"),
-    ("port", "ports"),
+/// The arguments that the API's table lacks, or that are not named after their field. Each row has
+/// a type, an argument, its field and the field's type.
+const FURTHER_FIELDS: &[(&str, &str, &str, &str)] = &[
+    ("ConfigMap", "binary_data", "binaryData", "{}string"),
+    ("ConfigMap", "data", "data", "{}string"),
+    ("ConfigMap", "immutable", "immutable", "boolean"),
     (
-        "preferred_during_scheduling_ignored_during_execution",
-        "preferredDuringSchedulingIgnoredDuringExecution",
+        "DaemonSetSpec",
+        "strategy",
+        "updateStrategy",
+        "DaemonSetUpdateStrategy",
     ),
-    ("readiness_gate", "readinessGates"),
     (
-        "required_during_scheduling_ignored_during_execution",
-        "requiredDuringSchedulingIgnoredDuringExecution",
+        "PriorityClass",
+        "global_default",
+        "globalDefault",
+        "boolean",
     ),
-    ("sources", "sources"),
-    ("sysctl", "sysctls"),
-    ("toleration", "tolerations"),
-    ("topology_spread_constraint", "topologySpreadConstraints"),
-    ("volume", "volumes"),
-    ("volume_claim_template", "volumeClaimTemplates"),
-    ("volume_device", "volumeDevices"),
-    ("volume_mount", "volumeMounts"),
+    (
+        "PriorityClass",
+        "preemption_policy",
+        "preemptionPolicy",
+        "string",
+    ),
+    ("PriorityClass", "value", "value", "int32"),
+    ("ReplicationController", "spec", "spec", "ControllerSpec"),
+    ("ControllerSpec", "replicas", "replicas", "int32"),
+    ("ControllerSpec", "selector", "selector", "{}string"),
+    ("ControllerSpec", "template", "template", "PodTemplateSpec"),
+    ("RuntimeClass", "handler", "handler", "string"),
+    ("Secret", "binary_data", "data", "{}string"),
+    ("Secret", "data", "stringData", "{}string"),
+    ("Secret", "data_wo", "stringData", "{}string"),
+    ("Secret", "immutable", "immutable", "boolean"),
+    ("Secret", "type", "type", "string"),
+    ("Service", "spec", "spec", "ServiceSpec"),
+    (
+        "ServiceSpec",
+        "allocate_load_balancer_node_ports",
+        "allocateLoadBalancerNodePorts",
+        "boolean",
+    ),
+    ("ServiceSpec", "cluster_ip", "clusterIP", "string"),
+    ("ServiceSpec", "external_ips", "externalIPs", "[]string"),
+    ("ServiceSpec", "external_name", "externalName", "string"),
+    ("ServiceSpec", "port", "ports", "[]ServicePort"),
+    (
+        "ServiceSpec",
+        "publish_not_ready_addresses",
+        "publishNotReadyAddresses",
+        "boolean",
+    ),
+    ("ServiceSpec", "selector", "selector", "{}string"),
+    ("ServiceSpec", "type", "type", "string"),
+    ("ServicePort", "name", "name", "string"),
+    ("ServicePort", "node_port", "nodePort", "int32"),
+    ("ServicePort", "port", "port", "int32"),
+    ("ServicePort", "protocol", "protocol", "string"),
+    ("ServicePort", "target_port", "targetPort", "IntOrString"),
+    (
+        "StorageClass",
+        "allow_volume_expansion",
+        "allowVolumeExpansion",
+        "boolean",
+    ),
+    (
+        "StorageClass",
+        "allowed_topologies",
+        "allowedTopologies",
+        "[]TopologyTerm",
+    ),
+    (
+        "StorageClass",
+        "storage_provisioner",
+        "provisioner",
+        "string",
+    ),
+    (
+        "StorageClass",
+        "volume_binding_mode",
+        "volumeBindingMode",
+        "string",
+    ),
+    (
+        "TopologyTerm",
+        "match_label_expressions",
+        "matchLabelExpressions",
+        "[]LabelSelectorRequirement",
+    ),
 ];
 
-/// The provider keeps these as strings, and the API as numbers.
-const NUMBERS: &[&str] = &[
-    "replicas",
-    "max_surge",
-    "max_unavailable",
-    "min_available",
-    "port",
-    "target_port",
-    "run_as_user",
-    "run_as_group",
-    "fs_group",
-];
-
-/// For these a zero is a choice, and not the provider's way of saying "not set".
-const ZERO_COUNTS: &[&str] = &[
-    "replicas",
-    "max_surge",
-    "max_unavailable",
-    "min_available",
+/// For these a zero or a false is a choice. For any other the provider takes it as "not set".
+const MEANT_WHEN_ZERO: &[&str] = &[
+    "allocateLoadBalancerNodePorts",
+    "allowPrivilegeEscalation",
+    "allowVolumeExpansion",
+    "automountServiceAccountToken",
+    "backoffLimit",
+    "enableServiceLinks",
+    "fsGroup",
+    "maxSurge",
+    "maxUnavailable",
+    "minAvailable",
     "parallelism",
-    "termination_grace_period_seconds",
-    "run_as_user",
-];
-
-/// For these a false is a choice.
-const TRUE_BY_DEFAULT: &[&str] = &[
-    "allow_privilege_escalation",
-    "allocate_load_balancer_node_ports",
-    "automount_service_account_token",
-    "enable_service_links",
-];
-
-/// These are filled in by the server, or are the provider's own settings.
-const DROPPED: &[&str] = &[
-    "id",
-    "uid",
-    "generation",
-    "resource_version",
-    "timeouts",
-    "status",
-    "wait_for_rollout",
-    "wait_for_completion",
-    "wait_until_bound",
-];
-
-const MAPS: &[&str] = &[
-    "labels",
-    "annotations",
-    "match_labels",
-    "node_selector",
-    "limits",
-    "requests",
-    "hard",
-    "data",
-    "binary_data",
-    "min",
-    "max",
-    "default",
-    "default_request",
-    "max_limit_request_ratio",
-];
-
-const SIZING: &[&str] = &[
     "replicas",
-    "limits",
-    "requests",
-    "hard",
-    "max_surge",
-    "max_unavailable",
-    "min_available",
-    "image",
+    "runAsGroup",
+    "runAsUser",
+    "terminationGracePeriodSeconds",
+    "value",
 ];
 
-/// Whether an attribute's keys are the user's own.
-pub(super) fn is_map(key: &str) -> bool {
-    MAPS.contains(&key)
-}
+/// The server fills these in.
+const DROPPED: &[&str] = &["uid", "generation", "resource_version"];
 
-/// Whether an attribute decides how much room a rollout needs.
-pub(super) fn is_sizing(key: &str) -> bool {
-    SIZING.contains(&key)
-}
+/// No rollout finishes for what is in one of these, so nothing is in doubt if they are not known.
+const HARMLESS: &[&str] = &[
+    "annotations",
+    "args",
+    "command",
+    "env",
+    "envFrom",
+    "imagePullSecrets",
+];
 
-pub(super) fn convert(resource_type: &str, attributes: &Value) -> Option<Value> {
+/// The kind that a typed resource makes, if that bears on a rollout.
+pub fn kind_of(resource_type: &str) -> Option<&'static str> {
     let name = resource_type.strip_prefix("kubernetes_")?;
     let name = ["_v1", "_v2", "_v2beta2"]
         .iter()
         .find_map(|version| name.strip_suffix(version))
         .unwrap_or(name);
-    let &(_, kind) = KINDS.iter().find(|(known, _)| *known == name)?;
-
-    let mut object = Map::new();
-    object.insert(
-        "apiVersion".into(),
-        kinds::named(kind)?.api_version().into(),
-    );
-    object.insert("kind".into(), kind.into());
-    object.extend(convert_block(attributes.as_object()?, ""));
-
-    if kind == "DaemonSet"
-        && let Some(Value::Object(spec)) = object.get_mut("spec")
-        && let Some(strategy) = spec.remove("strategy")
-    {
-        spec.insert("updateStrategy".into(), strategy);
-    }
-    Some(object.into())
+    KINDS
+        .iter()
+        .find(|(known, _)| *known == name)
+        .map(|&(_, kind)| kind)
 }
 
-/// `parent` is the block's own name.
-fn convert_block(attributes: &Map<String, Value>, parent: &str) -> Map<String, Value> {
-    let mut fields = Map::new();
+pub fn manifest_of(kind: &'static str, arguments: &Value) -> Option<Value> {
+    let spec = arguments.block("spec");
+    let is_first_version = kind == "HorizontalPodAutoscaler"
+        && spec.and_then(|spec| spec.block("metric")).is_none()
+        && spec.and_then(|spec| spec.block("behavior")).is_none();
+    let (type_name, api_version) = match kinds::named(kind)? {
+        _ if is_first_version => ("HorizontalPodAutoscalerV1", "autoscaling/v1".to_owned()),
+        facts => (kind, facts.api_version().to_string()),
+    };
 
-    for (key, value) in attributes {
-        if DROPPED.contains(&key.as_str()) || is_unset(key, value) {
-            continue;
-        }
+    let mut object = of_block(type_name, arguments);
+    object.insert("apiVersion".into(), api_version.into());
+    object.insert("kind".into(), kind.into());
+    Some(Value::from(object).at(arguments.place.clone()))
+}
 
-        let list_name = list_name(key, value, parent);
-        let converted = match value {
-            Value::Array(items) if items.iter().all(|item| item.is_object() || item.is_null()) => {
-                let mut blocks = items.iter().map(|item| {
-                    Value::Object(
-                        item.as_object()
-                            .map(|block| convert_block(block, key))
-                            .unwrap_or_default(),
-                    )
-                });
-                if list_name.is_some() {
-                    blocks.collect()
-                } else {
-                    blocks.next().unwrap_or_default()
-                }
-            }
-            Value::String(text) if NUMBERS.contains(&key.as_str()) => {
-                text.parse::<i64>().map_or(value.clone(), Value::from)
-            }
-            _ => value.clone(),
-        };
-        fields.insert(
-            list_name.map_or_else(|| camel_case(key), String::from),
-            converted,
-        );
-    }
-
-    // The provider always sends this for a container, where it overrides the pod's.
-    if parent == "security_context" && attributes.contains_key("privileged") {
-        fields.entry("runAsNonRoot").or_insert(false.into());
-    }
-    // The block is computed, and so stays in a plan that changes the type. The provider removes it.
-    if parent == "strategy"
-        && attributes
-            .get("type")
-            .is_some_and(|name| name == "Recreate")
+/// The field that an argument of a type stands for, with its own type.
+fn field_of(type_name: &str, argument: &str) -> Option<(&'static str, &'static str)> {
+    let mut further = FURTHER_FIELDS.iter();
+    if let Some(&(.., field, own_type)) =
+        further.find(|row| row.0 == type_name && row.1 == argument)
     {
-        fields.remove("rollingUpdate");
+        return Some((field, own_type));
     }
+    if argument == "metadata" {
+        return Some(("metadata", "ObjectMeta"));
+    }
+
+    let singular = argument.replace('_', "");
+    let plural = match singular.strip_suffix('y') {
+        Some(stem) => format!("{stem}ies"),
+        None => format!("{singular}s"),
+    };
+    let named = |name: &str| {
+        let mut fields = schema::fields_of(type_name).iter();
+        fields.find(|field| field.name.eq_ignore_ascii_case(name))
+    };
+    let field = named(&singular).or_else(|| named(&plural))?;
+    Some((field.name, field.type_name))
+}
+
+fn of_block(type_name: &str, block: &Value) -> Entries {
+    let mut fields = Entries::new();
+
+    for (argument, value) in block.entries().into_iter().flatten() {
+        let Some((field, own_type)) = field_of(type_name, argument) else {
+            continue;
+        };
+        let converted = of_value(own_type, field, value);
+        let is_empty_block = value.items().is_some_and(|blocks| !blocks.is_empty())
+            && !own_type.starts_with(['[', '{']);
+        if !DROPPED.contains(&&**argument) && (is_empty_block || !is_unset(field, &converted)) {
+            fields.insert(field.into(), converted);
+        }
+    }
+
+    add_provider_defaults(type_name, &mut fields);
     fields
 }
 
-/// A plan has every attribute, with its type's zero for one that is not set.
-fn is_unset(key: &str, value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::Bool(value) => !value && !TRUE_BY_DEFAULT.contains(&key),
-        Value::Number(_) => *value == 0 && !ZERO_COUNTS.contains(&key),
-        Value::String(text) => text.is_empty(),
-        Value::Array(items) => items.is_empty(),
-        Value::Object(map) => map.is_empty(),
+/// Where the provider sends what the API server would not assume.
+fn add_provider_defaults(type_name: &str, fields: &mut Entries) {
+    let is = |fields: &Entries, key: &str, text: &str| {
+        fields
+            .get(key)
+            .is_some_and(|value| value.text().is_ok_and(|own| own == text))
+    };
+
+    match type_name {
+        // It overrides the pod's.
+        "SecurityContext" => _ = fields.entry("runAsNonRoot".into()).or_insert(false.into()),
+        // The block is computed, and so stays in a plan that changes the type.
+        "DeploymentStrategy" if is(fields, "type", "Recreate") => {
+            _ = fields.remove("rollingUpdate")
+        }
+        "JobSpec" => {
+            if let Some(template) = fields.get_mut("template") {
+                *template = template.with_default(&["spec", "restartPolicy"], "Never".into());
+            }
+        }
+        _ => {}
     }
 }
 
-fn list_name(key: &str, value: &Value, parent: &str) -> Option<&'static str> {
-    let is_probe_port = key == "port" && !value.is_array();
-    let is_node_selector = parent == "node_affinity" && key.starts_with("required");
-    if is_probe_port || is_node_selector {
+fn of_value(type_name: &str, field: &str, value: &Value) -> Value {
+    if value.is_unknown() || value.is_null() {
+        return value.clone();
+    }
+
+    let converted = if let Some(item_type) = type_name.strip_prefix("[]") {
+        let items = value.items().unwrap_or(std::slice::from_ref(value)).iter();
+        let is_left_out = |item: &&Value| {
+            matches!(item.data, Data::Unknown(_))
+                && item_type != "string"
+                && HARMLESS.contains(&field)
+        };
+        let items = items.filter(|item| !is_left_out(item));
+        items.map(|item| of_item(item_type, field, item)).collect()
+    } else if let Some(blocks) = value.items() {
+        return blocks
+            .first()
+            .map_or(Value::null(), |block| of_item(type_name, field, block));
+    } else if let (Some(entry_type), Some(entries)) =
+        (type_name.strip_prefix("{}"), value.entries())
+    {
+        let entries = entries.iter().filter(|(_, entry)| !entry.is_null());
+        Value::map(entries.map(|(key, entry)| (&**key, of_value(entry_type, "", entry))))
+    } else if value.entries().is_some() {
+        of_block(type_name, value).into()
+    } else {
+        of_scalar(type_name, field, value).unwrap_or(value.clone())
+    };
+    converted.at(value.place.clone())
+}
+
+/// A plan has null for a block with nothing in it.
+fn of_item(type_name: &str, field: &str, item: &Value) -> Value {
+    match item.data {
+        Data::Null if type_name != "string" => Value::map([]),
+        _ => of_value(type_name, field, item),
+    }
+}
+
+fn of_scalar(type_name: &str, field: &str, value: &Value) -> Option<Value> {
+    let text = value.text().ok()?;
+
+    Some(match type_name {
+        "boolean" => value.flag().ok()?.into(),
+        "int32" if matches!(field, "mode" | "defaultMode") => {
+            usize::from_str_radix(&text, 8).ok()?.into()
+        }
+        "int32" | "int64" | "IntOrString" => value.number().ok()?.into(),
+        _ => text.as_ref().into(),
+    })
+}
+
+/// A plan has every attribute, with its type's zero for one that is not set.
+fn is_unset(field: &str, value: &Value) -> bool {
+    match &value.data {
+        Data::Null => true,
+        Data::Bool(flag) => !flag && !MEANT_WHEN_ZERO.contains(&field),
+        Data::Number(number) => *number == 0.0 && !MEANT_WHEN_ZERO.contains(&field),
+        Data::Text(text, _) => text.is_empty(),
+        Data::Unknown(_) | Data::Partial(..) => false,
+        _ => value.children().next().is_none(),
+    }
+}
+
+/// The name of an unknown value that stands for a whole list or mapping of a manifest. A placeholder
+/// does for a single value, and cannot do for those.
+pub fn unknown_structure(manifest: &Value) -> Option<&str> {
+    unknown_in(&manifest.get("kind")?.text().ok()?, manifest)
+}
+
+fn unknown_in<'v>(type_name: &str, value: &'v Value) -> Option<&'v str> {
+    if value.is_known() {
         return None;
     }
 
-    LISTS
-        .iter()
-        .find(|(block, _)| *block == key)
-        .map(|&(_, list)| list)
-}
-
-fn camel_case(key: &str) -> String {
-    let mut words = key.split('_');
-    let mut name = words.next().unwrap_or_default().to_owned();
-
-    for word in words {
-        if matches!(word, "ip" | "ipc" | "pid" | "api") {
-            name += &word.to_ascii_uppercase();
-        } else {
-            let mut letters = word.chars();
-            name.extend(letters.next().into_iter().flat_map(char::to_uppercase));
-            name.extend(letters);
+    let inner = type_name
+        .strip_prefix("[]")
+        .or(type_name.strip_prefix("{}"));
+    let fields = schema::fields_of(type_name);
+    match inner {
+        None if fields.is_empty() => None,
+        _ if value.is_unknown() => value.first_unknown(),
+        Some(inner) => value.children().find_map(|child| unknown_in(inner, child)),
+        None => {
+            let mut fields = fields
+                .iter()
+                .filter(|field| !HARMLESS.contains(&field.name));
+            fields.find_map(|field| unknown_in(field.type_name, value.get(field.name)?))
         }
     }
-
-    name
 }
 
 #[cfg(test)]
@@ -280,28 +359,35 @@ mod tests {
 
     #[test]
     fn blocks_become_what_the_api_has() {
-        for (attributes, expected) in [
+        for (type_name, arguments, expected) in [
             (
-                json!({"spec": [{"replicas": "0", "paused": false}]}),
+                "Deployment",
+                json!({"spec": [{"replicas": "0", "paused": false}], "wait_for_rollout": true}),
                 json!({"spec": {"replicas": 0}}),
             ),
             (
-                json!({"port": [{"host_ip": "::1", "host_port": 0}]}),
-                json!({"ports": [{"hostIP": "::1"}]}),
+                "Container",
+                json!({"port": [{"host_ip": "::1", "host_port": 0}], "env": [{"value": 0}]}),
+                json!({"env": [{"value": "0"}], "ports": [{"hostIP": "::1"}]}),
             ),
             (
+                "Probe",
                 json!({"http_get": [{"port": "80"}]}),
                 json!({"httpGet": {"port": 80}}),
             ),
             (
-                json!({"labels": {"my_key": ""}, "uid": "1"}),
-                json!({"labels": {"my_key": ""}}),
+                "Volume",
+                json!({"empty_dir": [{}], "secret": [{"default_mode": "0644"}], "nfs": []}),
+                json!({"emptyDir": {}, "secret": {"defaultMode": 420}}),
+            ),
+            (
+                "ObjectMeta",
+                json!({"labels": {"my_key": "", "on": true}, "uid": "1"}),
+                json!({"labels": {"my_key": "", "on": "true"}}),
             ),
         ] {
-            assert_eq!(
-                Value::Object(convert_block(attributes.as_object().unwrap(), "")),
-                expected
-            );
+            let converted = of_block(type_name, &Value::from_json(&arguments));
+            assert_eq!(Value::from(converted).to_json(), expected);
         }
     }
 }

@@ -4,12 +4,44 @@ use serde_json::Value;
 
 use crate::secrets;
 
-use super::schema;
-
 pub(super) const UNKNOWN: &str = "${known after apply}";
 const SENSITIVE: &str = "${sensitive}";
 /// With this, a template whose only change is hidden still counts as changed.
 const SENSITIVE_CHANGED: &str = "${sensitive, changed}";
+
+/// The attributes whose keys are the user's own.
+const MAPS: &[&str] = &[
+    "labels",
+    "annotations",
+    "match_labels",
+    "node_selector",
+    "limits",
+    "requests",
+    "hard",
+    "data",
+    "binary_data",
+    "min",
+    "max",
+    "default",
+    "default_request",
+    "max_limit_request_ratio",
+];
+
+/// The attributes that decide how much room a rollout needs.
+const SIZING: &[&str] = &[
+    "replicas",
+    "limits",
+    "requests",
+    "hard",
+    "max_surge",
+    "max_unavailable",
+    "min_available",
+    "image",
+];
+
+pub(super) fn is_stand_in(text: &str) -> bool {
+    matches!(text, UNKNOWN | SENSITIVE | SENSITIVE_CHANGED)
+}
 
 /// What the configuration says about one part of a resource.
 #[derive(Clone, Copy)]
@@ -24,7 +56,7 @@ impl Configured<'_> {
     fn is_set(self, key: &str) -> bool {
         match self.expressions {
             Some(expression) => !expression.is_null(),
-            None => self.is_free_form || schema::is_sizing(key),
+            None => self.is_free_form || SIZING.contains(&key),
         }
     }
 
@@ -76,7 +108,7 @@ pub(super) fn mark_unknown(
             }
         }
         (Value::Object(unknown), Value::Object(fields)) => {
-            configured.is_free_form |= schema::is_map(key);
+            configured.is_free_form |= MAPS.contains(&key);
             // Under a dynamic block, the one of `requests` and `limits` that is left out is
             // computed.
             let is_one_side_given = configured.expressions.is_none()

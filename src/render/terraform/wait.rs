@@ -5,13 +5,12 @@
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
 use crate::config::TimeSpan;
 use crate::model::Meta;
+use crate::terraform::{Place, Value};
 use crate::yaml::{Lookup, YamlNode};
 
-pub(super) const HELM_RELEASE: &str = "helm_release";
+pub const HELM_RELEASE: &str = "helm_release";
 
 /// The key in the manifest that holds the settings.
 const KEY: &str = "terraform";
@@ -41,30 +40,43 @@ fn switch_of(resource_type: &str) -> Switch {
     }
 }
 
-pub(super) fn record(
-    object: &mut Value,
-    resource_type: &str,
-    attributes: &Value,
-    timeouts: &Value,
-) {
+pub fn with_wait(manifest: Value, resource_type: &str, arguments: &Value) -> Value {
+    let attribute = switch_of(resource_type).attribute;
+    let written = arguments.get(attribute);
     let waits = match resource_type {
-        "kubernetes_manifest" => is_block(&attributes["wait"]) || is_block(&attributes["wait_for"]),
+        "kubernetes_manifest" => arguments
+            .block("wait")
+            .or(arguments.block("wait_for"))
+            .is_some(),
         // Only a release that does not wait gets an object.
         HELM_RELEASE => false,
-        _ => attributes["wait_for_rollout"] != false,
+        _ => written.is_none_or(|flag| flag.flag() != Ok(false)),
     };
-    let timeout = timeouts.get(0).unwrap_or(timeouts)["update"]
-        .as_str()
-        .unwrap_or(DEFAULT_TIMEOUT);
 
-    object[KEY] = json!({"resource": resource_type, switch_of(resource_type).attribute: waits, "timeout": timeout});
+    let place = written
+        .and_then(|flag| flag.place.as_ref())
+        .or(arguments.place.as_ref());
+    let timeout = arguments
+        .block("timeouts")
+        .and_then(|timeouts| timeouts.get("update"));
+    let settings = Value::map([
+        ("resource", resource_type.into()),
+        (
+            attribute,
+            Value::from(waits).at(place.map(Place::as_expression)),
+        ),
+        (
+            "timeout",
+            timeout.cloned().unwrap_or(DEFAULT_TIMEOUT.into()),
+        ),
+    ]);
+    manifest.with(&[KEY], settings)
 }
 
-/// A block is a mapping, or a list of one.
-fn is_block(value: &Value) -> bool {
-    value
-        .as_array()
-        .map_or(value.is_object(), |blocks| !blocks.is_empty())
+/// Whether an object was made from a resource whose fields its provider checks itself.
+pub fn is_typed_resource(meta: &Meta) -> bool {
+    let resource_type = meta.yaml.get(KEY).str("resource");
+    !resource_type.is_empty() && !resource_type.ends_with("_manifest")
 }
 
 pub enum ApplyWait<'a> {
@@ -78,7 +90,7 @@ pub enum ApplyWait<'a> {
 }
 
 impl<'a> ApplyWait<'a> {
-    /// Gives `None` for an object that is not from a plan, or that has no rollout to wait for.
+    /// Gives `None` for an object that is not from Terraform, or that has no rollout to wait for.
     pub fn of(meta: &Meta<'a>) -> Option<Self> {
         let settings = meta.yaml.get(KEY)?;
         if meta.kind != HELM_RELEASE && !meta.rolls() {
