@@ -12,6 +12,8 @@ pub enum DeployTool {
     ArgoCd,
     /// A Flux Kustomization applies everything at once, and knows no hooks.
     Flux,
+    /// Its Kubernetes and kubectl providers know no hooks either.
+    Terraform,
     /// The manifests are what an operator is expected to make of a custom resource.
     Operator,
 }
@@ -26,11 +28,17 @@ pub enum ApplierName {
     },
     HelmfileRelease(String),
     Helmfile,
+    /// It holds the address of a resource, such as `helm_release.web`.
+    Terraform(String),
 }
 
 impl ApplierName {
     pub fn is_of_kind(&self, wanted: &str) -> bool {
         matches!(self, Self::Object { kind, .. } if kind == wanted)
+    }
+
+    pub fn is_terraform_resource(&self, resource_type: &str) -> bool {
+        matches!(self, Self::Terraform(address) if address.split('.').any(|part| part == resource_type))
     }
 
     pub fn object(kind: &str, namespace: &str, name: &str) -> Self {
@@ -57,6 +65,7 @@ impl fmt::Display for ApplierName {
                 name,
             } => write!(out, "{kind} {namespace}/{name}"),
             Self::HelmfileRelease(name) => write!(out, "the release {name}"),
+            Self::Terraform(address) => write!(out, "{address}"),
             Self::Helmfile => write!(out, "the helmfile"),
         }
     }

@@ -19,6 +19,12 @@ pub enum Doubt {
     /// It lacks much of what its kind must have, and server-side apply may merge it into an object
     /// that is there.
     PartialObject,
+    /// Whether it is made, or a part of it, turns on this value, which Terraform's source leaves open.
+    UnknownValue(String),
+    /// Terraform merges this file into its module.
+    UnreadFile(PathBuf),
+    /// These are the nodes of the cluster with this address, which may not be all that the pods may use.
+    LikelyCluster(String),
     /// Its overlay was built without this plug-in.
     Plugin(String),
     /// Its chart was rendered without this, which its deploy command is given.

@@ -81,8 +81,8 @@ pub enum GapCause {
     SourceFor(ManifestMaker),
     Encrypted,
     UnusedValues,
-    /// A plan has this `helm_release`, and not what that renders.
-    ReleaseInPlan(String),
+    /// Terraform's source leaves the value of this name open.
+    UnknownValue(String),
 
     Unknown(UnknownPart),
     /// A CI file has more commands than are read.
@@ -188,6 +188,16 @@ impl Gap {
 
     pub fn involves(&self, changed: &PathSet) -> bool {
         changed.contains(&self.file) || self.inputs.iter().any(|input| changed.contains(input))
+    }
+}
+
+impl GapCause {
+    /// `name` is `None` for a value that is known, and is not what its place takes.
+    pub fn unknown(name: Option<&str>) -> Self {
+        match name {
+            Some(name) => Self::UnknownValue(name.into()),
+            None => Self::Failed("it holds no manifest that can be read".into()),
+        }
     }
 }
 

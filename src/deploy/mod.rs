@@ -1,4 +1,4 @@
-//! What Flux, Argo CD and helmfile deploy, given the objects and files that tell them to.
+//! What Flux, Argo CD, helmfile and Terraform deploy, given the objects and files that tell them to.
 
 mod argo;
 mod catalog;
@@ -8,6 +8,7 @@ mod flux;
 pub mod helmfile;
 mod kinds;
 mod origin;
+pub mod terraform;
 
 pub use catalog::Catalog;
 pub use declaration::{Declaration, DeployContext};

@@ -23,7 +23,7 @@ fn annotation<'a>(
     let value = object.get("metadata").get("annotations").get(key)?;
 
     match applier.map(|applier| applier.tool) {
-        Some(DeployTool::Flux) => None,
+        Some(DeployTool::Flux | DeployTool::Terraform) => None,
         Some(DeployTool::Helm) if !key.starts_with("helm.sh/") => None,
         _ => Some(value),
     }

@@ -396,6 +396,10 @@ impl<'a> Namespace<'a> {
         self.label("pod-security.kubernetes.io/enforce")
     }
 
+    pub fn has_known_labels(&self) -> bool {
+        !self.metadata.is_empty()
+    }
+
     pub fn label(&self, key: &str) -> Option<YamlNode<'a>> {
         let mut layers = self.metadata.iter();
         layers.find_map(|layer| layer.get("labels").get(key))

@@ -13,6 +13,7 @@ use crate::paths::{self, PathSet};
 use crate::render::helm::CHART_FILE;
 use crate::render::kustomize::{self, Overlay};
 use crate::targets::LoadRequest;
+use crate::terraform;
 use crate::yaml::Document;
 use crate::yaml::{self, Source};
 
@@ -93,6 +94,10 @@ impl<'p> Pointers<'p> {
 
     fn named_by(&self, file: &Path) -> Vec<PathBuf> {
         let files = self.request.files;
+        if terraform::is_source_file(file) {
+            return self.named_by_terraform(file);
+        }
+
         let is_candidate =
             paths::is_yaml_or_json(file) || is_kustomization(file) || helmfile::is_helmfile(file);
         if !is_candidate {
@@ -122,6 +127,31 @@ impl<'p> Pointers<'p> {
             named.extend(["values.yaml", "charts"].map(|name| file.with_file_name(name)));
         }
         named
+    }
+
+    /// A module that was not played uses the modules, the charts and the files that it names.
+    fn named_by_terraform(&self, file: &Path) -> Vec<PathBuf> {
+        let files = self.request.files;
+        let Ok(source) = files.read(file) else {
+            return Vec::new();
+        };
+
+        let quoted = source.text.split('"').skip(1).step_by(2);
+        let written = quoted.map(|text| text.trim_start_matches("${path.module}/"));
+        written
+            .filter(|text| text.contains(['/', '.']) && !matches!(*text, "." | "./" | "/"))
+            .map(|text| {
+                paths::join(
+                    &paths::folder_of(file),
+                    text.split('$').next().unwrap_or_default(),
+                )
+            })
+            .filter(|path| {
+                *path != paths::folder_of(file)
+                    && files.exists(path)
+                    && path.is_relative() == file.is_relative()
+            })
+            .collect()
     }
 
     /// A declaration's paths start at the top of the repository, and those of other files beside

@@ -1,6 +1,8 @@
 use rustc_hash::FxHashSet;
 
+use crate::applier::ApplierName;
 use crate::finding::Findings;
+use crate::model::Meta;
 use crate::rules::context::NamespaceContext;
 use crate::sim::Verdict;
 
@@ -41,10 +43,18 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
                     ),
                 )
                 .at(at, "the rollout depends on this value")
-                .help(
-                    "check the manifests once they are filled in, as in `envsubst < app.yaml | \
-                     rolllint check -`",
-                );
+                .help(cure_for(meta));
         }
+    }
+}
+
+fn cure_for(meta: &Meta) -> &'static str {
+    if meta
+        .applier
+        .is_some_and(|applier| matches!(applier.name, ApplierName::Terraform(_)))
+    {
+        "give the variable a value in a .tfvars file, or pipe `terraform show -json PLAN` to `rolllint check -`"
+    } else {
+        "check the manifests once they are filled in, as in `envsubst < app.yaml | rolllint check -`"
     }
 }

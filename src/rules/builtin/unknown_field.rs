@@ -2,6 +2,7 @@ use rustc_hash::FxHashSet;
 
 use crate::finding::{Finding, Findings, Safety};
 use crate::model::{Fields, Meta, Object};
+use crate::render::terraform;
 use crate::rules::context::NamespaceContext;
 use crate::spelling::near_miss;
 use crate::yaml::{Edit, EditValue, Lookup, YamlNode};
@@ -12,7 +13,9 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
     let mut passed_over = FxHashSet::default();
 
     for Object { meta, .. } in context.judged_objects() {
-        if let Some(fields) = meta.facts().and_then(|facts| facts.fields) {
+        if let Some(fields) = meta.facts().and_then(|facts| facts.fields)
+            && !terraform::is_typed_resource(meta)
+        {
             Visitor {
                 meta,
                 outer_fields: Vec::new(),

@@ -33,6 +33,16 @@ pub fn cause(doubt: &Doubt) -> String {
         Doubt::PartialObject => {
             "Server-side apply may merge it into an object that is on the cluster".into()
         }
+        Doubt::UnknownValue(name) => {
+            format!(
+                "This depends on {}, which is not known before a plan",
+                source_of(name)
+            )
+        }
+        Doubt::UnreadFile(file) => format!("It was evaluated without {}", paths::text(file)),
+        Doubt::LikelyCluster(address) => {
+            format!("Nothing proves that these pods can use only the nodes of {address}")
+        }
         Doubt::Plugin(name) => {
             format!("It was built without the plug-in {name}, which rolllint never runs")
         }
@@ -99,6 +109,12 @@ fn cure(doubt: &Doubt) -> String {
         Doubt::UnreadField(..) | Doubt::UnreadAnnotation | Doubt::Plugin(_) => {
             "To be certain, render it with its own tool, and pipe that to `rolllint check -`"
         }
+        Doubt::UnknownValue(_) | Doubt::UnreadFile(_) => {
+            "To be certain, pipe `terraform show -json PLAN` to `rolllint check -`"
+        }
+        Doubt::LikelyCluster(_) => {
+            "To be certain, give that Terraform folder, or a snapshot, with --cluster"
+        }
         Doubt::PartialObject => "To be certain, try `kubectl apply --server-side --dry-run=server`",
         Doubt::UnfetchedDependencies(_) => "To be certain, run `rolllint fetch`",
         Doubt::IgnoredFile(_) => "To be certain, write that file first",
@@ -126,4 +142,9 @@ fn cure(doubt: &Doubt) -> String {
         }
     };
     cure.into()
+}
+
+/// An unknown value's name ends in a mark if it is computed from the one that is named.
+pub fn source_of(unknown: &str) -> &str {
+    unknown.split('~').next().unwrap_or_default()
 }

@@ -136,7 +136,8 @@ fn consequence(rollout: RolloutView, blocker: &Blocker) -> Option<String> {
             "This change itself goes through. It is the next rollout that will not."
         }
         _ if blocker.is_at_install() && rollout.workload.rolls() => {
-            "The apply will succeed, and the missing pods will never run."
+            let ending = strategy::apply_ending(rollout.workload.meta);
+            return Some(format!("{ending}, and the missing pods will never run."));
         }
         _ => return strategy::left_serving(&rollout),
     };
@@ -218,6 +219,10 @@ fn explain_uncertainty<'a>(
         Uncertainty::UnknownPods => finding.note(
             "No pod in the target matches its affinity. If such pods run, give them with \
              --cluster.",
+        ),
+        Uncertainty::NodeSize => finding.note(
+            "The nodes' sizes are estimated from their machine type, and this is within the margin. \
+             To be certain, give a snapshot.",
         ),
         Uncertainty::LimitRangeOrder => finding.note(
             "It depends on which LimitRange supplies the defaults, and Kubernetes does not define \

@@ -40,7 +40,10 @@ pub fn consequence(rollout: &RolloutResult) -> Option<String> {
 
     let left = rollout.trace.serving_at_end;
     if rollout.replicas == 1 && left.old == 1 && left.new == 0 {
-        return Some("The apply will succeed, and the old pod will keep serving.".into());
+        return Some(format!(
+            "{}, and the old pod will keep serving.",
+            strategy::apply_ending(rollout.workload.meta)
+        ));
     }
     strategy::left_serving(rollout)
 }

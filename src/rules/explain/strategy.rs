@@ -1,7 +1,10 @@
 //! What a workload's strategy makes its controller do.
 
+use crate::applier::ApplierName;
+use crate::model::Meta;
 use crate::model::{IntOrPercent, Strategy};
 use crate::phrase::count;
+use crate::render::terraform::ApplyWait;
 use crate::sim::{Controller, RolloutResult};
 
 /// The strategy in a few words, with percentages worked out.
@@ -125,5 +128,21 @@ pub fn left_serving(rollout: &RolloutResult) -> Option<String> {
         ),
     };
 
-    Some(format!("The apply will succeed, {ending}."))
+    Some(format!(
+        "{}, {ending}.",
+        apply_ending(rollout.workload.meta)
+    ))
+}
+
+/// How the apply of a workload that never finishes ends.
+pub fn apply_ending(meta: &Meta) -> &'static str {
+    let is_awaited_release = meta
+        .applier
+        .is_some_and(|applier| applier.waits && matches!(applier.name, ApplierName::Terraform(_)));
+
+    if is_awaited_release || matches!(ApplyWait::of(meta), Some(ApplyWait::Waits { .. })) {
+        "Terraform will wait until it times out"
+    } else {
+        "The apply will succeed"
+    }
 }
