@@ -36,7 +36,7 @@ pub enum Command {
     Check(Box<CheckArguments>),
     /// Show each rollout step by step, and how large each quota has to be
     Simulate(Box<SimulateArguments>),
-    /// Download the charts and git sources that the repository names; no other command connects
+    /// Download the charts and git sources that the repository names
     Fetch(Box<FetchArguments>),
 
     /// Play the upgrade of the nodes, or the loss of some of them
@@ -52,16 +52,8 @@ pub enum Command {
     #[cfg(feature = "test-tools")]
     Judge,
 
-    /// Turn a dump of a cluster into a file to commit, on standard output
-    Snapshot {
-        /// The dump, in YAML or JSON; - is standard input
-        #[arg(default_value = "-")]
-        file: PathBuf,
-
-        /// Print the kubectl command that gets everything, and do not run it
-        #[arg(long, conflicts_with = "file")]
-        command: bool,
-    },
+    /// Save a cluster's quotas, nodes and workloads in a file to commit
+    Snapshot(SnapshotArguments),
 
     /// List the rules
     Rules {
@@ -85,7 +77,7 @@ pub enum Command {
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
 pub struct InputArguments {
-    /// Files, folders, charts, overlays or Terraform plans; - is standard input [default: .]
+    /// Files, folders, charts, overlays, Terraform roots or plans; - is standard input [default: .]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// The namespace of objects that name none
@@ -94,7 +86,7 @@ pub struct InputArguments {
     /// What is already in the cluster, used as fact and never linted; repeatable
     #[arg(long, value_name = "PATH")]
     pub cluster: Vec<PathBuf>,
-    /// A pool of nodes by allocatable size, as cpu=4,memory=16Gi,count=3; repeatable
+    /// A pool of nodes, as m6i.large,count=3,max=6 or cpu=4,memory=16Gi,count=3; repeatable
     ///
     /// Further keys: max, scale-up, pods, name, zone, label=KEY=VALUE, taint=KEY=VALUE:EFFECT, complete=true, and
     /// extended resources such as nvidia.com/gpu=1.
@@ -244,6 +236,29 @@ pub struct TargetsArguments {
 
     #[command(flatten)]
     pub inputs: InputArguments,
+}
+
+#[derive(Args)]
+pub struct SnapshotArguments {
+    /// A dump in YAML or JSON, where - is standard input; with --context, the repository [default: - or .]
+    #[arg(value_name = "PATH")]
+    pub file: Option<PathBuf>,
+
+    /// Ask the cluster of this kubectl context, with `kubectl get`; without it, nothing connects
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub context: Option<String>,
+
+    /// Take this namespace; repeatable [default: with --context, those that the repository deploys to]
+    #[arg(short, long, value_name = "NAME", value_delimiter = ',', value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub namespace: Vec<String>,
+
+    /// Write the snapshot to this file, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+
+    /// Print the kubectl command that dumps everything, and do not run it
+    #[arg(long, conflicts_with_all = ["file", "context", "output"])]
+    pub command: bool,
 }
 
 #[derive(Args)]

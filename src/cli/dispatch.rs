@@ -91,7 +91,7 @@ fn dispatch(arguments: &Arguments) -> Result<Exit, Fatal> {
         Command::Drain(command) => return drain::run(command, arguments),
         Command::Targets(command) => return targets::run(command, arguments),
         Command::Fetch(command) => return fetch::run(command, arguments),
-        Command::Snapshot { file, command } => snapshot::run(file, *command)?,
+        Command::Snapshot(command) => snapshot::run(command, arguments)?,
         #[cfg(feature = "test-tools")]
         Command::Judge => judge()?,
         Command::Rules { full: false } => rules::list(arguments)?,

@@ -29,7 +29,7 @@ pub fn run(command: Command, input: Vec<u8>, time_limit: Duration) -> Result<Vec
     run_on(Network::Denied, command, input, time_limit)
 }
 
-/// As `run`, but the program may connect. It is only for `rolllint fetch`.
+/// As `run`, but the program may connect. It is only for `rolllint fetch` and `rolllint snapshot --context`.
 pub fn run_connected(command: Command, time_limit: Duration) -> Result<Vec<u8>, ToolError> {
     run_on(Network::Allowed, command, Vec::new(), time_limit)
 }

@@ -1,6 +1,7 @@
 //! Turns a dump into a file that a team can commit.
 
 mod annotations;
+mod collect;
 mod header;
 mod json;
 mod policy;
@@ -8,5 +9,6 @@ mod read;
 mod trim;
 mod workload;
 
-pub use header::{COMMAND, remark};
+pub use collect::collect;
+pub use header::{command, is_one, remarks};
 pub use read::Snapshot;

@@ -1,7 +1,7 @@
 //! Reads a dump one object at a time, since a large cluster's does not fit in memory.
 
 use std::fmt;
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, Read};
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -21,22 +21,19 @@ pub struct Snapshot {
     /// The latest time at which a node reported, as it is written.
     last_heartbeat: String,
     pub objects_read: usize,
+    /// The namespaces that it was narrowed to. If there are none, it has all.
+    pub namespaces: Vec<String>,
+    /// What its taker was not allowed to list.
+    pub denied: Vec<String>,
 }
 
 impl Snapshot {
-    pub fn read(path: &Path, mut input: impl BufRead) -> Result<Self, Problem> {
-        let mut snapshot = Self::default();
-        let start = input
-            .fill_buf()
-            .map_err(|error| Problem::unreadable(path, error))?;
-
-        if start.trim_ascii_start().starts_with(b"{") {
-            snapshot.read_json(input).map_err(|error| {
-                Problem::new(path, format!("broken JSON: {error}")).on_line(Some(error.line()))
-            })?;
-        } else {
-            snapshot.read_yaml(path, input)?;
-        }
+    pub fn read(path: &Path, input: impl BufRead, namespaces: &[String]) -> Result<Self, Problem> {
+        let mut snapshot = Self {
+            namespaces: namespaces.to_vec(),
+            ..Self::default()
+        };
+        snapshot.add_dump(path, input)?;
 
         if snapshot.lines.is_empty() {
             return Err(Problem::new(
@@ -45,9 +42,32 @@ impl Snapshot {
                  them",
             ));
         }
-        snapshot.lines.sort();
-        snapshot.lines.dedup_by(|one, other| one.0 == other.0);
+        snapshot.put_in_order();
         Ok(snapshot)
+    }
+
+    pub(super) fn add_dump(&mut self, path: &Path, mut input: impl BufRead) -> Result<(), Problem> {
+        let start = input
+            .fill_buf()
+            .map_err(|error| Problem::unreadable(path, error))?;
+        if !start.trim_ascii_start().starts_with(b"{") {
+            return self.read_yaml(path, input);
+        }
+
+        self.read_json(input).map_err(|error| {
+            Problem::new(path, format!("broken JSON: {error}")).on_line(Some(error.line()))
+        })
+    }
+
+    pub(super) fn put_in_order(&mut self) {
+        self.lines.sort();
+        self.lines.dedup_by(|one, other| one.0 == other.0);
+    }
+
+    pub(super) fn has_namespaced_objects(&self) -> bool {
+        self.lines
+            .iter()
+            .any(|([_, namespace, _], _)| !namespace.is_empty())
     }
 
     /// Several dumps may follow each other.
@@ -96,6 +116,18 @@ impl Snapshot {
 
     fn add(&mut self, object: &Value) {
         self.objects_read += 1;
+
+        let place = if object["kind"] == "Namespace" {
+            "name"
+        } else {
+            "namespace"
+        };
+        if let Some(own) = object["metadata"][place].as_str()
+            && !self.namespaces.is_empty()
+            && !self.namespaces.iter().any(|wanted| wanted == own)
+        {
+            return;
+        }
         for condition in object["status"]["conditions"]
             .as_array()
             .into_iter()
@@ -127,18 +159,17 @@ impl Snapshot {
 
     /// Nodes report every few minutes, so their last report dates a dump. `otherwise` stands in
     /// where there is none.
-    pub fn write(&self, otherwise: SystemTime, out: &mut impl Write) -> io::Result<()> {
+    pub fn text(&self, otherwise: SystemTime) -> String {
         let taken = humantime::parse_rfc3339(&self.last_heartbeat).unwrap_or(otherwise);
+        let mut text = format!(
+            "# `rolllint snapshot` made this from a cluster. In a repository, rolllint finds it by itself.\n---\n{}\n",
+            header::header(taken, &self.namespaces, &self.denied)
+        );
 
-        writeln!(
-            out,
-            "# `rolllint snapshot` made this from a dump of a cluster. Give it to rolllint with \
-             --cluster."
-        )?;
-        writeln!(out, "---\n{}", header::header(taken))?;
-        self.lines
-            .iter()
-            .try_for_each(|(_, line)| writeln!(out, "---\n{line}"))
+        for (_, line) in &self.lines {
+            text += &format!("---\n{line}\n");
+        }
+        text
     }
 }
 

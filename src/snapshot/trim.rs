@@ -75,13 +75,23 @@ pub(super) fn trim(object: &Value) -> Option<Value> {
         "Service" if object["apiVersion"] == "v1" => {
             json!({"spec": pick(spec, &["type", "selector", "ports", "allocateLoadBalancerNodePorts"])})
         }
-        "NodePool" => json!({"spec": {"limits": spec["limits"], "template": {
-            "metadata": pick(&spec["template"]["metadata"], &["labels"]),
-            "spec": pick(&spec["template"]["spec"], &["requirements", "taints"]),
-        }}}),
+        "NodePool" => {
+            json!({"spec": {"limits": spec["limits"], "replicas": spec["replicas"], "template": {
+                "metadata": pick(&spec["template"]["metadata"], &["labels"]),
+                "spec": pick(&spec["template"]["spec"], &["requirements", "taints"]),
+            }}})
+        }
         "PriorityClass" => pick(object, &["value", "globalDefault", "preemptionPolicy"]),
         "RuntimeClass" => pick(object, &["overhead", "scheduling"]),
-        "StorageClass" => pick(object, &["provisioner", "volumeBindingMode"]),
+        "StorageClass" => pick(
+            object,
+            &[
+                "provisioner",
+                "volumeBindingMode",
+                "allowVolumeExpansion",
+                "allowedTopologies",
+            ],
+        ),
         "ConfigMap"
             if AUTOSCALER_OBJECTS.contains(&(kind, object["metadata"]["name"].as_str()?)) =>
         {

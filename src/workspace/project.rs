@@ -10,6 +10,7 @@ use crate::config::{ConfigFile, Parsed, TargetOptions};
 use crate::files::Files;
 use crate::finding::Safety;
 use crate::fix::{self, FixPlan, Project};
+use crate::guesses;
 use crate::paths::PathSet;
 use crate::problem::{Problem, ProblemKind};
 use crate::render::{RenderCache, RenderContext};
@@ -17,6 +18,7 @@ use crate::rules::RuleInput;
 use crate::store::{Remote, Store, Worktree};
 use crate::targets::{LoadRequest, Outline, RunningRevision, TargetPlan};
 use crate::{check, limits, secrets, targets};
+use std::collections::BTreeSet;
 
 pub struct Workspace {
     pub config: ConfigFile,
@@ -127,6 +129,24 @@ impl Workspace {
         (self.store.take_asked(), omissions.problems)
     }
 
+    /// The namespaces that the targets' workloads are seen to go to.
+    pub fn namespaces(&self, files: &Files) -> Vec<String> {
+        let mut namespaces = BTreeSet::new();
+
+        for target in targets::load(&self.request(files, None)).targets {
+            let headers = target.files.iter().flat_map(|file| file.headers());
+            for header in headers.filter(|header| header.workload_kind().is_some()) {
+                let namespace = header.namespace.or(target.settings.namespace.as_deref());
+                namespaces.extend(
+                    namespace
+                        .filter(|name| !guesses::has_placeholder(name))
+                        .map(String::from),
+                );
+            }
+        }
+        namespaces.into_iter().collect()
+    }
+
     fn render_context<'r>(&'r self, files: &'r Files) -> RenderContext<'r> {
         RenderContext {
             files,
@@ -221,6 +241,7 @@ impl Workspace {
             files,
             render: self.render_context(files),
             changed,
+            is_for_facts: false,
             passed_over: &[],
         }
     }
