@@ -67,10 +67,15 @@ pub(super) fn check<'a>(
         return None;
     }
 
-    let level = request.namespace.pod_security_level()?;
+    let defaults = cluster_defaults(request);
+    let level = request
+        .namespace
+        .pod_security_level()
+        .or(defaults.get("enforce"))?;
     let version = request
         .namespace
         .label("pod-security.kubernetes.io/enforce-version")
+        .or(defaults.get("enforce-version"))
         .map_or("", YamlNode::text);
     // `latest` means the cluster's own version.
     let own_version = request.cluster.version.map(|minor| format!("v1.{minor}"));
@@ -99,6 +104,31 @@ pub(super) fn check<'a>(
     }
 
     (!violations.is_empty()).then_some(Refusal::PodSecurity { level, violations })
+}
+
+/// The API server's defaults, unless it exempts the pod. A namespace whose own labels are not known
+/// may have any level.
+fn cluster_defaults<'a>(request: &AdmissionRequest<'a>) -> Option<YamlNode<'a>> {
+    let configuration = request.settings.pod_security.as_ref()?.value();
+    let exempt = |list| {
+        configuration
+            .get("exemptions")
+            .get(list)
+            .items()
+            .map(YamlNode::text)
+    };
+    let runtime_class = request
+        .workload
+        .pod
+        .and_then(|pod| pod.spec.get("runtimeClassName"));
+
+    let is_exempt = exempt("namespaces").any(|name| name == request.namespace.name)
+        || exempt("runtimeClasses").any(|name| Some(name) == runtime_class.map(YamlNode::text))
+        || exempt("usernames").any(|name| name.ends_with("-controller"));
+    if is_exempt || !request.namespace.has_known_labels() {
+        return None;
+    }
+    configuration.get("defaults")
 }
 
 /// `level` and `version` are spelt as in a namespace's labels.

@@ -10,7 +10,9 @@ mod severity;
 mod target;
 mod values;
 
-pub use file::{ClusterOptions, ConfigFile, FILE_NAME, Sidecar, Suppression, TargetOptions};
+pub use file::{
+    ClusterOptions, ConfigFile, FILE_NAME, Sidecar, Suppression, TargetOptions, is_git_address,
+};
 pub use headroom::Headroom;
 pub use operators::OperatorKind;
 pub use pool::Pool;

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::file::PodSecurityLevel;
 use super::file::{Sidecar, TargetOptions};
 use super::headroom::Headroom;
 use super::pool::Pool;
 use super::values::{KubeVersion, Parsed};
 use crate::doubt::Doubt;
 use crate::quantity::Quantity;
+use crate::yaml::{Excerpt, Origin, Source};
 
 /// Few nodes are larger than this.
 const OVERSIZED_CPU: Quantity = Quantity::whole(32);
@@ -28,6 +30,8 @@ pub struct TargetSettings {
     pub namespace: Option<String>,
     pub cluster: Vec<PathBuf>,
     pub pools: Vec<Pool>,
+    /// The API server's PodSecurityConfiguration, or one that stands for the setting.
+    pub pod_security: Option<Excerpt>,
     pub values: Vec<PathBuf>,
     pub set: Vec<String>,
     pub release: Option<String>,
@@ -76,6 +80,7 @@ impl TargetSettings {
                 .unwrap_or_default()
                 .0,
             pools: topmost(layers, |layer| &layer.nodes).unwrap_or_default(),
+            pod_security: topmost(layers, |layer| &layer.pod_security).and_then(configuration_for),
             values: topmost(layers, |layer| &layer.values).unwrap_or_default().0,
             set: topmost(layers, |layer| &layer.set).unwrap_or_default().0,
             release: topmost(layers, |layer| &layer.release),
@@ -98,6 +103,16 @@ impl TargetSettings {
             start_up: topmost(layers, |layer| &layer.start_up).map(Parsed::duration),
         }
     }
+}
+
+fn configuration_for(level: PodSecurityLevel) -> Option<Excerpt> {
+    let text = format!("defaults:\n  enforce: {level:?}\n").to_lowercase();
+    Excerpt::all_in(&Source::new(
+        "the setting pod-security".as_ref(),
+        text,
+        Origin::Rendered,
+    ))
+    .pop()
 }
 
 /// The value of an option in the last layer that gives it.
