@@ -101,6 +101,7 @@ pub enum SkipReason {
     /// It is a template of objects that another file has.
     FilledInElsewhere,
     EmptyPlan,
+    Snapshot,
 }
 
 /// Something for the summary, on how the input was read.
@@ -121,6 +122,16 @@ pub enum Remark {
     /// The setting `exclude-targets` leaves out the target of this name.
     ExcludedTarget(String),
     OperatorPods(ApplierName),
+    /// Each of these snapshots holds something of the target, so none was used.
+    SeveralSnapshots {
+        target: String,
+        files: Vec<PathBuf>,
+    },
+    /// Whoever took the snapshot was not allowed to list these.
+    NotVisible {
+        file: PathBuf,
+        denied: Vec<String>,
+    },
     SnapshotAge {
         file: PathBuf,
         days: u64,

@@ -58,6 +58,12 @@ pub(super) fn cure(gap: &Gap) -> String {
         (GapCause::CopiedLimit | GapCause::LimitForUndeclared(_), _) => {
             "give a dump of the namespace with --cluster".into()
         }
+        (GapCause::UnknownValue(_), _) => TERRAFORM_CURE.into(),
+        (GapCause::Doubt(doubt), _)
+            if matches!(**doubt, Doubt::UnknownValue(_) | Doubt::UnreadFile(_)) =>
+        {
+            TERRAFORM_CURE.into()
+        }
         (GapCause::Suspended, _) => "take away its `suspend`".into(),
         (GapCause::Doubt(doubt), _) if matches!(**doubt, Doubt::UnknownRevision(_)) => {
             "run `git fetch --tags` or `rolllint fetch`".into()
@@ -76,6 +82,8 @@ pub(super) fn cure(gap: &Gap) -> String {
         _ => cure.into(),
     }
 }
+
+const TERRAFORM_CURE: &str = "give its variables values in a .tfvars file, or pipe `terraform show -json PLAN` to `rolllint check -`";
 
 fn name_and_cure(maker: ManifestMaker) -> (&'static str, &'static str) {
     match maker {
@@ -186,8 +194,11 @@ pub(super) fn words(cause: &GapCause) -> String {
         GapCause::SourceFor(maker) => format!("it is for {}", name_and_cure(*maker).0),
         GapCause::Encrypted => "encrypted".into(),
         GapCause::UnusedValues => "the chart was rendered without it".into(),
-        GapCause::ReleaseInPlan(address) => {
-            format!("the plan does not hold the manifests of {address}")
+        GapCause::UnknownValue(name) => {
+            format!(
+                "it depends on {}, which is not known before a plan",
+                explain::doubt::source_of(name)
+            )
         }
 
         GapCause::Unknown(UnknownPart::Namespace(text)) => format!("its namespace is {text}"),

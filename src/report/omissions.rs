@@ -3,6 +3,7 @@
 use super::gap_causes;
 use crate::paths;
 use crate::phrase::count;
+use crate::phrase::{list, short_list};
 use crate::problem::{Problem, Remark, SkipReason};
 
 pub(super) fn skip_reason(reason: &SkipReason) -> String {
@@ -20,6 +21,7 @@ pub(super) fn skip_reason(reason: &SkipReason) -> String {
         SkipReason::LibraryChart => "a library chart",
         SkipReason::LargeData => "a large file that does not start as a manifest does",
         SkipReason::FilledInElsewhere => "a template of objects that another file has",
+        SkipReason::Snapshot => "a snapshot, which gives facts and is not linted",
         SkipReason::EmptyPlan => "a plan with no Kubernetes objects",
     };
     words.into()
@@ -62,6 +64,20 @@ pub(super) fn remark(remark: &Remark) -> String {
         Remark::OperatorPods(resource) => {
             format!("The pods of the {resource} were taken to be what its operator usually makes.")
         }
+        Remark::SeveralSnapshots { target, files } => {
+            let names = Vec::from_iter(files.iter().map(|file| paths::text(file)));
+            format!(
+                "No snapshot was used for {target}, since {} could each apply. To choose, give \
+                 --cluster {first}, or write in rolllint.yaml: cluster: {first}",
+                list(&names),
+                first = names[0]
+            )
+        }
+        Remark::NotVisible { file, denied } => format!(
+            "When {} was taken, {} were not visible.",
+            paths::text(file),
+            short_list(&Vec::from_iter(denied.iter().map(String::as_str)))
+        ),
         Remark::SnapshotAge { file, days: 0 } => {
             format!("The snapshot {} is less than a day old.", paths::text(file))
         }

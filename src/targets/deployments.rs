@@ -65,7 +65,12 @@ fn deploys_from_here(branch: &Branch, search: &PathSearch) -> bool {
 
     let own = PathSet::from_iter(&branch.own_files);
     let is_deployed_by_it = |path: &Path| branch.deploys.contains(path) && !own.contains(path);
+    // Terraform often deploys only what a cluster starts with.
+    let mut starts = branch.seed.units.iter();
+    let is_terraform = starts.any(|unit| matches!(unit.content, Content::Terraform(_)));
+
     !is_example
+        && !is_terraform
         && search
             .found
             .iter()

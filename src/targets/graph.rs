@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use super::evidence::DeployEvidence;
 use super::key::TargetName;
 use super::request::LoadRequest;
+use super::snapshots::FoundSnapshot;
 use super::unit::{PlainFile, Unit, UnitId};
 use crate::ci::Pipeline;
 use crate::config::{TargetOptions, TargetSettings};
@@ -38,6 +39,7 @@ pub struct PathSearch {
     pub unbuilt: FxHashSet<UnitId>,
     pub branches: Vec<Branch>,
     pub pipelines: Vec<Pipeline>,
+    pub snapshots: Vec<FoundSnapshot>,
     /// It is known once the seeds have been followed.
     pub evidence: DeployEvidence,
     /// What was passed over or could not be read on the walk.
@@ -116,6 +118,7 @@ impl PathSearch {
             unbuilt: FxHashSet::default(),
             branches: Vec::new(),
             pipelines: Vec::new(),
+            snapshots: Vec::new(),
             evidence: DeployEvidence::default(),
             omissions: Omissions::default(),
         }

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::loaded::LoadedTarget;
 use super::manifest_file::ManifestFile;
+use super::manifest_file::ManifestFileId;
 use crate::files;
 use crate::render::{Provenance, RenderContext, TraceQuery, Traced, Wanted};
 use crate::yaml::{DocumentId, Edit, EditKind, Origin, Source, SourceId, Splice, YamlNode};
@@ -81,6 +82,7 @@ pub struct Locator<'l> {
     /// `--cluster` files are never edited, and the renderings of an earlier revision are never
     /// traced.
     read_only: FxHashSet<DocumentId>,
+    facts: FxHashSet<ManifestFileId>,
     /// For each document of a fetched or pinned source, the file that has it deployed.
     declared_in: FxHashMap<DocumentId, &'l Path>,
 }
@@ -117,6 +119,7 @@ impl<'l> Locator<'l> {
         Self {
             context,
             declared_in,
+            facts: target.cluster.iter().map(|file| file.id).collect(),
             renderings: renderings.map(|file| (file.source.id, &**file)).collect(),
             read_only: read_only
                 .flat_map(|file| &file.documents)
@@ -240,7 +243,7 @@ impl<'l> Locator<'l> {
 
     fn trace_once(&self, value: YamlNode, wanted: Wanted) -> Option<Traced> {
         let rendering = self.renderings.get(&value.source().id)?;
-        if self.is_read_only(value) {
+        if self.is_read_only(value) && !self.facts.contains(&rendering.id) {
             return None;
         }
 

@@ -53,7 +53,7 @@ impl ManifestFile {
         omissions.remarks.extend(rendering.remarks);
         if let Some(doubt) = &rendering.doubt {
             let kind = match doubt {
-                Doubt::LocalChart { .. } => GapKind::Release,
+                Doubt::LocalChart { .. } | Doubt::UnknownValue(_) => GapKind::Release,
                 _ => GapKind::UnbuiltRoot,
             };
             omissions
@@ -130,9 +130,9 @@ impl ManifestFile {
         let now = SystemTime::now();
         for parsed in parsed {
             match parsed {
-                Ok(document) if let Some(remark) = snapshot::remark(document.root(), now) => {
-                    let remark = noted.unless_failed(remark);
-                    noted.remarks.extend(remark);
+                Ok(document) if let Some(remarks) = snapshot::remarks(document.root(), now) => {
+                    let remarks = noted.unless_failed(remarks);
+                    noted.remarks.extend(remarks.into_iter().flatten());
                 }
                 Ok(document) => match classify::document(&document) {
                     DocumentClass::Manifest => documents.push(document.for_another_use()),

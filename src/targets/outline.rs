@@ -192,6 +192,10 @@ fn outline(unit: &Unit, context: RenderContext) -> UnitOutline {
             (kind, unit.path.clone())
         }
         (Content::Helmfile, _) => (UnitKind::Helmfile, unit.path.clone()),
+        (Content::Terraform(_), _) => (
+            UnitKind::Rendered(RendererKind::Terraform),
+            unit.path.clone(),
+        ),
         _ => (UnitKind::File, unit.path.clone()),
     };
 

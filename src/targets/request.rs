@@ -31,6 +31,8 @@ pub struct LoadRequest<'r> {
     pub files: &'r Files,
     /// If these are given, the targets that none of them belongs to are left out.
     pub changed: Option<&'r PathSet>,
+    /// Whether the paths are those of a cluster's facts, among which a snapshot is one more file.
+    pub is_for_facts: bool,
     /// The targets with these keys are left out.
     pub passed_over: &'r [TargetKey],
 }

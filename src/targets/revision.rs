@@ -231,6 +231,12 @@ fn assemble(plan: TargetPlan, request: &LoadRequest) -> Option<(LoadedTarget, Om
         } else {
             target.files.extend_from_slice(&rendered.files);
             target.faults.extend_from_slice(&rendered.faults);
+            if let Some(running) = &rendered.running {
+                target
+                    .running
+                    .get_or_insert_default()
+                    .push(Arc::clone(running));
+            }
         }
     }
     let declaring = target.files.iter().flat_map(|file| &file.declared_by);
@@ -250,12 +256,6 @@ fn assemble(plan: TargetPlan, request: &LoadRequest) -> Option<(LoadedTarget, Om
 
         omissions.absorb(rendered.omissions.clone());
         target.files.extend_from_slice(&rendered.files);
-        if let Some(running) = &rendered.running {
-            target
-                .running
-                .get_or_insert_default()
-                .push(Arc::clone(running));
-        }
     }
 
     let policies = group::accepted(&plan.offered_policies, &target);

@@ -9,6 +9,7 @@ use crate::applier::{Applier, ApplierName};
 use crate::config::TargetSettings;
 use crate::deploy::Deployer;
 use crate::deploy::UnreadField;
+use crate::deploy::terraform::Applied;
 use crate::doubt::Doubt;
 use crate::files::Files;
 use crate::gap::{Gap, GapCause, GapKind};
@@ -17,6 +18,7 @@ use crate::paths::{self, PathSet};
 use crate::problem::{Omissions, Problem, ProblemKind};
 use crate::render::helm::CHART_FILE;
 use crate::render::kustomize::Overlay;
+use crate::render::terraform::HELM_RELEASE;
 use crate::render::{RenderContext, Renderer, RendererKind};
 use crate::sync_fault::SyncFault;
 use crate::sync_fault::SyncFaultCause;
@@ -60,6 +62,8 @@ pub enum Content {
     Overlay(Arc<Overlay>),
     Renderer(Arc<dyn Renderer>),
     Helmfile,
+    /// What a root module or a plan applies to one cluster. Its resources are its children.
+    Terraform(Arc<Applied>),
     /// A release, an Application, a Flux Kustomization or an environment of a helmfile. What it
     /// deploys are its children.
     Declaration(Arc<Declared>),
@@ -96,8 +100,10 @@ pub struct Inheritance {
 }
 
 pub struct Declared {
-    /// It is `None` for a helmfile, whose releases name themselves.
+    /// It is `None` for a helmfile, whose releases name themselves, and for Terraform.
     pub object: Option<(Deployer, ApplierName, Excerpt)>,
+    /// The name of a resource of Terraform's.
+    pub resource: Option<ApplierName>,
     /// The file that it is written in, which is not its source's path if it was rendered.
     pub home: PathBuf,
     pub line: Option<usize>,
@@ -224,6 +230,7 @@ impl Unit {
     pub fn main_file(&self) -> PathBuf {
         match &self.content {
             Content::Overlay(overlay) => overlay.file.clone(),
+            Content::Terraform(applied) => applied.main_file(),
             _ if self.is_chart() => paths::join(&self.path, CHART_FILE),
             _ => self.path.clone(),
         }
@@ -277,6 +284,7 @@ impl Unit {
             (Content::File(file), _) => file.inputs().to_vec(),
             (Content::Files(paths), _) => paths.clone(),
             (Content::Helmfile, _) => vec![self.path.clone()],
+            (Content::Terraform(applied), _) => applied.origins.inputs.clone(),
             _ => Vec::new(),
         }
     }
@@ -333,6 +341,15 @@ impl Unit {
                     });
                     let unparsed = rendering.unparsed_variable.clone();
                     let file = ManifestFile::rendered(rendering, omissions);
+                    if let Some(resource) = self
+                        .deployment()
+                        .and_then(|own| own.declared.resource.as_ref())
+                    {
+                        omissions
+                            .gaps
+                            .iter_mut()
+                            .for_each(|gap| gap.subject = Some(resource.clone()));
+                    }
                     if let Some((text, deployment)) = unparsed.zip(self.deployment()) {
                         rendered
                             .faults
@@ -364,6 +381,9 @@ impl Unit {
 
         if let Some(deployment) = self.deployment() {
             deployment.note(rendered.failure.take(), omissions);
+            if let Some(running) = &mut rendered.running {
+                Arc::make_mut(running).applier = Some(Arc::clone(&deployment.applier));
+            }
             for file in &mut files {
                 file.declared_by.clone_from(&deployment.declared_by);
                 file.applier = Some(Arc::clone(&deployment.applier));
@@ -380,7 +400,11 @@ impl Unit {
 
 impl Declared {
     pub fn gap(&self, subject: Option<&ApplierName>, cause: GapCause) -> Gap {
+        let is_release = |name: &ApplierName| name.is_terraform_resource(HELM_RELEASE);
         let kind = match self.object {
+            None if self.resource.as_ref().is_some_and(|name| !is_release(name)) => {
+                GapKind::Program
+            }
             Some((Deployer::HelmRelease, ..)) | None => GapKind::Release,
             Some(_) => GapKind::Application,
         };
@@ -424,7 +448,8 @@ impl Declared {
     }
 
     pub fn name(&self) -> Option<&ApplierName> {
-        self.object.as_ref().map(|(_, name, _)| name)
+        let of_object = self.object.as_ref().map(|(_, name, _)| name);
+        of_object.or(self.resource.as_ref())
     }
 
     pub fn excerpt(&self) -> Option<&Excerpt> {
@@ -450,11 +475,13 @@ impl Deployment {
         let declared = &self.declared;
         let object = declared.excerpt().map(Excerpt::value);
 
-        // An unread field is a gap of its own.
+        // An unread field is a gap of its own, and nodes that may be a cluster's leave nothing out.
         if let Some(doubt) = &self.doubt
-            && !matches!(doubt, Doubt::UnreadField(..))
+            && !matches!(doubt, Doubt::UnreadField(..) | Doubt::LikelyCluster(_))
         {
-            omissions.gaps.push(declared.gap(None, doubt.into()));
+            omissions
+                .gaps
+                .push(declared.gap(declared.resource.as_ref(), doubt.into()));
         }
         if object.get("spec").is_true("suspend") {
             let gap = declared.gap(declared.name(), GapCause::Suspended);

@@ -8,23 +8,26 @@ use rayon::prelude::*;
 use super::openshift_templates;
 use super::overlays::Ownership;
 use super::template_files;
+use super::terraform;
 use super::test_fixtures::TestFixtures;
 use super::walk::{self, FoundFile};
 use crate::deploy::helmfile;
 use crate::files::Files;
 use crate::guesses;
 use crate::problem::{Omissions, SkipReason};
-use crate::render::Renderer;
 use crate::render::terraform::Plan;
+use crate::snapshot;
 use crate::targets::graph::PathSearch;
 use crate::targets::manifest_file::{ManifestFile, Reached};
 use crate::targets::request::LoadRequest;
+use crate::targets::snapshots;
 use crate::targets::unit::{Content, Reason, Unit};
 
 enum FileContent {
     Manifests(Arc<ManifestFile>),
     Template(Arc<ManifestFile>),
-    Plan(Plan),
+    Plan(Vec<Unit>),
+    Snapshot,
     Helmfile,
 }
 
@@ -35,13 +38,15 @@ pub(super) fn read(
     search: &mut PathSearch,
     request: &LoadRequest,
 ) -> Vec<Unit> {
-    let files = request.files;
     let contents: Vec<_> = found
         .par_iter()
         .with_min_len(4)
         .map(|file| {
             let mut omissions = Omissions::default();
-            (read_file(file, ownership, files, &mut omissions), omissions)
+            (
+                read_file(file, ownership, request, &mut omissions),
+                omissions,
+            )
         })
         .collect();
 
@@ -54,6 +59,7 @@ pub(super) fn read(
     let mut written = Vec::new();
     let mut templates = Vec::new();
     let mut others = Vec::new();
+    let mut snapshots = Vec::new();
     for (file, (content, omissions)) in found.iter().zip(contents) {
         if file.reached == Reached::InFolder && fixtures.contain(&file.path) {
             search.omissions.skip(&file.path, SkipReason::TestFile);
@@ -67,14 +73,15 @@ pub(super) fn read(
             Some(FileContent::Helmfile) => {
                 others.push(Unit::new(&file.path, Content::Helmfile, Reason::Found));
             }
-            Some(FileContent::Plan(plan)) => {
-                let path = plan.path().to_owned();
-                let content = Content::Renderer(Arc::new(plan));
-                others.push(Unit::new(&path, content, Reason::Found));
-            }
+            Some(FileContent::Plan(units)) => others.extend(units),
+            Some(FileContent::Snapshot) => snapshots.push(file.path.clone()),
             None => {}
         }
     }
+    if !request.is_for_facts {
+        search.snapshots = snapshots::read(snapshots, &mut search.omissions, request);
+    }
+
     template_files::add_unless_rendered(templates, &mut written, &mut search.omissions);
 
     let mut plain = Vec::new();
@@ -92,9 +99,10 @@ pub(super) fn read(
 fn read_file(
     FoundFile { path, reached }: &FoundFile,
     ownership: &Ownership,
-    files: &Files,
+    request: &LoadRequest,
     omissions: &mut Omissions,
 ) -> Option<FileContent> {
+    let files = request.files;
     if helmfile::is_helmfile(path) {
         return Some(FileContent::Helmfile);
     }
@@ -103,7 +111,11 @@ fn read_file(
         if ownership.lists(path) {
             return None;
         }
-        if ownership.is_beside_a_kustomization(path) {
+        if ownership.is_beside_a_kustomization(path)
+            && !files
+                .read(path)
+                .is_ok_and(|source| snapshot::is_one(&source.text))
+        {
             omissions.skip(path, SkipReason::Unlisted);
             return None;
         }
@@ -126,7 +138,11 @@ fn read_file(
         return template_files::read(source, files, omissions).map(FileContent::Template);
     }
     if Plan::is_one(&source.text) {
-        return Plan::read(&source, omissions).map(FileContent::Plan);
+        return Some(FileContent::Plan(terraform::of_plan(&source, omissions)));
+    }
+    if *reached == Reached::InFolder && !request.is_for_facts && snapshot::is_one(&source.text) {
+        omissions.skip(path, SkipReason::Snapshot);
+        return Some(FileContent::Snapshot);
     }
     ManifestFile::read(source, *reached, files, omissions).map(FileContent::Manifests)
 }

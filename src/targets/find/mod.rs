@@ -9,6 +9,7 @@ mod parts;
 mod programs;
 mod search;
 mod template_files;
+mod terraform;
 mod test_fixtures;
 mod values_files;
 mod walk;

@@ -20,7 +20,7 @@ pub(super) fn maker_of(path: &Path) -> Option<ManifestMaker> {
         ("cdk8s.yaml", _) => ManifestMaker::Cdk8s,
         ("Pulumi.yaml" | "Pulumi.yml", _) => ManifestMaker::Pulumi,
         ("werf.yaml" | "werf.yml", _) => ManifestMaker::Werf,
-        (_, "tf" | "tofu") => ManifestMaker::Terraform,
+        (_, "json") if name.ends_with(".tf.json") => ManifestMaker::Terraform,
         (_, "jsonnet" | "libsonnet") => ManifestMaker::Jsonnet,
         (_, "cue") => ManifestMaker::Cue,
         _ => return None,
@@ -87,11 +87,7 @@ fn maker_of_pods(path: &Path, maker: ManifestMaker, files: &Files) -> Option<Man
         }
         ManifestMaker::Terraform => says(
             path,
-            &[
-                "resource \"kubernetes_",
-                "resource \"kubectl_manifest",
-                "resource \"helm_release",
-            ],
+            &["\"kubernetes_", "\"kubectl_manifest", "\"helm_release"],
         ),
         ManifestMaker::Tanka | ManifestMaker::Jsonnet | ManifestMaker::Cue => {
             says(path, SIGNS_OF_PODS_IN_A_PROGRAM)

@@ -6,19 +6,19 @@ use std::sync::Arc;
 use super::aside::Aside;
 use super::overlays::{self, Ownership};
 use super::programs;
+use super::terraform;
 use super::walk::Found;
 use super::{charts, files, parts, walk};
 use crate::ci::{self, Pipeline};
 use crate::config::{TargetOptions, TargetSettings};
 use crate::files::Files;
-use crate::gap::{Gap, GapCause, ManifestMaker};
 use crate::paths::{self, PathSet};
 use crate::problem::{Problem, ProblemKind, SkipReason, Skipped};
-use crate::render::RendererKind;
 use crate::render::helm;
 use crate::targets::commands;
 use crate::targets::graph::{Graph, PathSearch};
 use crate::targets::request::{LoadRequest, RunningRevision};
+use crate::targets::snapshots;
 use crate::targets::unit::{Content, Reason, Unit};
 
 /// Nothing in it is followed or rendered yet.
@@ -115,22 +115,14 @@ fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
     }
     units.extend(charts::releases(&charts, search, request));
 
-    // A plan is what its source makes.
-    let is_planned = |gap: &Gap| {
-        let mut plans = units.iter().filter(|unit| {
-            unit.renderer()
-                .is_some_and(|one| one.kind() == RendererKind::Plan)
-        });
-        gap.cause == GapCause::SourceFor(ManifestMaker::Terraform)
-            && plans.any(|plan| paths::is_within(&gap.file, &paths::folder_of(&plan.path)))
-    };
-    let gaps = programs::gaps(&found.programs, request.files).into_iter();
-    search
-        .omissions
-        .gaps
-        .extend(gaps.filter(|gap| !is_planned(gap)));
+    let of_terraform = terraform::of_sources(&found.terraform, &units, search, request);
+    units.extend(of_terraform);
+
+    let gaps = programs::gaps(&found.programs, request.files);
+    search.omissions.gaps.extend(gaps);
 
     for mut unit in units {
+        snapshots::place_release(&mut unit, &search.snapshots, &search.settings, request);
         if search.names(&unit.path, request) {
             unit.reason = Reason::Named;
         }
@@ -179,6 +171,7 @@ fn set_aside(found: &mut Found, search: &PathSearch, files: &Files) -> Vec<Skipp
     found
         .charts
         .retain(|chart| is_kept(&paths::join(chart, helm::CHART_FILE)));
+    found.terraform.retain(|file| is_kept(file));
     found.programs.retain(|(file, _)| is_kept(file));
     skipped
 }

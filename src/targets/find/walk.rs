@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use walkdir::DirEntry;
 
 use super::programs;
+use super::terraform;
 use crate::config;
 use crate::files::{LinkWalk, WalkError};
 use crate::gap::ManifestMaker;
@@ -21,6 +22,7 @@ pub(super) struct Found {
     pub files: Vec<FoundFile>,
     pub charts: Vec<PathBuf>,
     pub kustomizations: Vec<PathBuf>,
+    pub terraform: Vec<PathBuf>,
     pub programs: Vec<(PathBuf, ManifestMaker)>,
     pub omissions: Omissions,
 }
@@ -153,7 +155,9 @@ impl Walker<'_> {
             return;
         }
 
-        if let Some(maker) = programs::maker_of(&path) {
+        if terraform::is_its_file(&path) {
+            self.found.terraform.push(path);
+        } else if let Some(maker) = programs::maker_of(&path) {
             self.found.programs.push((path, maker));
         } else if name == CHART_FILE {
             self.found.charts.push(paths::folder_of(&path));

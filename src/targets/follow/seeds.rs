@@ -60,7 +60,7 @@ pub(super) fn split(seed: &Seed) -> Option<Vec<Seed>> {
     Some(seeds.collect())
 }
 
-/// Plain files come first, then overlays and charts, and then helmfiles.
+/// Plain files come first, then overlays and charts, and then helmfiles and Terraform.
 pub(super) fn candidates(
     units: &[Arc<Unit>],
     search: &PathSearch,
@@ -82,6 +82,7 @@ pub(super) fn candidates(
         Content::File(_) => 0,
         Content::Overlay(_) => 1,
         Content::Helmfile => 3,
+        Content::Terraform(_) => 4,
         _ => 2,
     });
     candidates
@@ -92,7 +93,7 @@ fn folders_named_in(unit: &Unit, request: &LoadRequest) -> Option<PathSet> {
     let files = request.files;
 
     let written_in = match &unit.content {
-        Content::Helmfile => return Some(PathSet::default()),
+        Content::Helmfile | Content::Terraform(_) => return Some(PathSet::default()),
         Content::File(file) if declares(file) => {
             return Some(named_folders(file.headers(), &unit.path, request));
         }
@@ -185,6 +186,12 @@ pub(super) fn take_outermost(
                 seeds.push(seed_at(&main_file, vec![main_file.clone()], vec![unit]))
             }
             (Content::Helmfile, _) => seeds.push(seed_at(&own_folder, vec![main_file], vec![unit])),
+            (Content::Terraform(_), _) => {
+                let mut seed = seed_at(&unit.path, vec![main_file], vec![Arc::clone(&unit)]);
+                seed.variant.clone_from(&unit.variant);
+                seed.name.variant.clone_from(&unit.variant);
+                seeds.push(seed);
+            }
             (_, synced) => {
                 let path = synced.as_ref().unwrap_or(&unit.path);
                 for release in releases_of(&unit, &search.settings, request) {

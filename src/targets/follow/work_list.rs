@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use crate::applier::{Applier, ApplierName};
 use crate::config::TargetSettings;
+use crate::deploy::terraform::{Applied, Step};
 use crate::deploy::{
     self, Catalog, Declaration, DeployContext, Deployable, DeployableContent, Deployed, Deployer,
     Unplayed, helmfile,
@@ -192,9 +193,10 @@ impl<'w> WorkList<'w> {
 
     fn start_at(&mut self, unit: &Arc<Unit>) {
         self.note_if_changed(unit);
-        if let Content::Helmfile = unit.content {
-            self.start_helmfile(unit);
-            return;
+        match &unit.content {
+            Content::Helmfile => return self.start_helmfile(unit),
+            Content::Terraform(applied) => return self.start_terraform(unit, applied),
+            _ => {}
         }
 
         let inherited = Inheritance {
@@ -224,6 +226,7 @@ impl<'w> WorkList<'w> {
                 holder: Arc::clone(helmfile),
                 declared: Declared {
                     object: None,
+                    resource: None,
                     home: helmfile.path.clone(),
                     line: None,
                     inherited: Inheritance {
@@ -235,6 +238,27 @@ impl<'w> WorkList<'w> {
             });
         }
         self.carry_out(orders);
+    }
+
+    fn start_terraform(&mut self, root: &Arc<Unit>, applied: &Applied) {
+        self.own_files.extend_from_slice(&applied.origins.inputs);
+
+        let order = |step: Step| Order {
+            holder: Arc::clone(root),
+            declared: Declared {
+                object: None,
+                resource: Some(step.name),
+                home: step.file,
+                line: step.line,
+                inherited: Inheritance {
+                    doubt: applied.doubt.clone(),
+                    ..Inheritance::default()
+                },
+            },
+            deployed: step.deployed,
+        };
+        let steps = applied.steps(self.context(&None));
+        self.carry_out(steps.into_iter().map(order).collect());
     }
 
     fn context(&self, cluster: &ClusterName) -> DeployContext<'_> {
@@ -408,6 +432,7 @@ impl<'w> WorkList<'w> {
             holder,
             declared: Declared {
                 object: Some((deployer, name, declaration.object)),
+                resource: None,
                 home: declaration.home,
                 line,
                 inherited,
@@ -489,7 +514,10 @@ impl<'w> WorkList<'w> {
         if is_changed
             || matches!(
                 kind,
-                RendererKind::ApplicationSet | RendererKind::ResourceSet
+                RendererKind::ApplicationSet
+                    | RendererKind::ResourceSet
+                    | RendererKind::Terraform
+                    | RendererKind::Plan
             )
         {
             return None;

@@ -110,7 +110,7 @@ fn is_member(unit: &Unit, branch: &Branch) -> bool {
         _ if unit.deployment().is_some() => true,
         // An environment of a helmfile with nothing in it makes no cluster.
         Content::Declaration(declared) => {
-            declared.object.is_some() || !rendered.omissions.gaps.is_empty()
+            declared.name().is_some() || !rendered.omissions.gaps.is_empty()
         }
         // A seed that deploys itself is there a second time, as the tool builds it.
         _ => {
