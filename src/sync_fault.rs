@@ -32,6 +32,7 @@ pub enum SyncFaultCause {
     RepeatedObject,
     /// A rendered object has this key twice in one mapping.
     RepeatedKey(String),
+    RepeatedKeyInFile(String),
     /// The object has this many bytes as JSON.
     TooLarge(usize),
     UnservedKind,

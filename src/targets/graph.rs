@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::evidence::DeployEvidence;
 use super::key::TargetName;
 use super::request::LoadRequest;
-use super::snapshots::FoundSnapshot;
+use super::manifest_file::ManifestFile;
 use super::unit::{PlainFile, Unit, UnitId};
 use crate::ci::Pipeline;
 use crate::config::{TargetOptions, TargetSettings};
@@ -17,6 +17,12 @@ use crate::paths::{self, PathSet};
 use crate::problem::{Omissions, Problem, ProblemKind, Remark};
 use crate::render::helm::CHART_FILE;
 use crate::render::kustomize;
+
+pub struct FoundSnapshot {
+    pub file: Arc<ManifestFile>,
+    /// They are told only if it is used.
+    pub remarks: Vec<Remark>,
+}
 
 pub struct Graph {
     /// The search of the checked paths.

@@ -9,6 +9,8 @@ use super::loaded::LoadedTarget;
 use super::manifest_file::{ManifestFile, Reached};
 use super::request::LoadRequest;
 use super::unit::{Content, Unit};
+use super::graph::{FoundSnapshot, PathSearch};
+use super::unit::Reason;
 use crate::config::TargetSettings;
 use crate::model::Header;
 use crate::paths;
@@ -16,12 +18,6 @@ use crate::problem::{Omissions, Remark};
 use crate::render::helm::CHART_FILE;
 use crate::snapshot;
 use crate::yaml::Lookup;
-
-pub struct FoundSnapshot {
-    file: Arc<ManifestFile>,
-    /// They are told only if it is used.
-    remarks: Vec<Remark>,
-}
 
 impl FoundSnapshot {
     fn path(&self) -> &PathBuf {
@@ -88,6 +84,23 @@ pub(super) fn read(
         }));
     }
     snapshots
+}
+
+/// Where the checked paths hold nothing else, their snapshots are what the user wants checked.
+pub(super) fn as_units(search: &mut PathSearch) -> Vec<Unit> {
+    let roots = &search.roots;
+    let is_checked = |snapshot: &mut FoundSnapshot| {
+        roots.iter().any(|root| paths::is_within(snapshot.path(), root))
+    };
+
+    let mut units = Vec::new();
+    for snapshot in search.snapshots.extract_if(.., is_checked) {
+        let path = snapshot.path().clone();
+        search.omissions.skipped.retain(|skipped| skipped.file != path);
+        search.omissions.remarks.extend(snapshot.remarks);
+        units.push(Unit::new(&path, Content::File(snapshot.file), Reason::Found));
+    }
+    units
 }
 
 /// Has a chart that nothing gives a namespace rendered as the one release of it that is running.

@@ -59,7 +59,13 @@ impl Scope<'_, '_> {
                 let value = self.named(format!("{root}.{name}.{own}"))?;
                 return self.follow(value, &rest[1..]);
             }
-            _ => self.named(format!("{root}.{name}"))?,
+            ("var" | "local", ..) => self.named(format!("{root}.{name}"))?,
+            // The line of another resource's argument is that resource's own.
+            _ => {
+                return Ok(self
+                    .follow(self.named(format!("{root}.{name}"))?, rest)?
+                    .at(None));
+            }
         };
         self.follow(value, rest)
     }

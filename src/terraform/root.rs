@@ -351,3 +351,44 @@ fn provider_name(reference: &Expression) -> String {
         _ => String::new(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml::{Origin, Source};
+
+    #[test]
+    fn each_expression_gives_what_tofu_gave() {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/terraform/functions");
+        let files = Files::default();
+        let modules = Modules::read(vec![folder.clone()], &files);
+        let root = Root {
+            module: modules.get(&folder).unwrap(),
+            modules: &modules,
+            overrides: &Overrides::default(),
+            files: &files,
+            top: &folder,
+        };
+        let given = Entries::new();
+
+        for row in std::fs::read_to_string(folder.join("recorded.jsonl"))
+            .unwrap()
+            .lines()
+        {
+            let (text, recorded): (String, serde_json::Value) = serde_json::from_str(row).unwrap();
+            let source = Source::new(&folder, text.clone(), Origin::File);
+            let evaluator = root.evaluator(&given);
+
+            let expression = hcl_edit::parser::parse_expr(&text).unwrap();
+            let value = evaluator
+                .scope(0, &source, &Repetition::Single)
+                .evaluate(&expression);
+
+            assert_eq!(
+                value.map_or("a fault".into(), |value| value.to_json()),
+                recorded,
+                "{text}"
+            );
+        }
+    }
+}

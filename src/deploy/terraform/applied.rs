@@ -11,7 +11,7 @@ use crate::deploy::deployable::{Deployable, Deployed};
 use crate::doubt::Doubt;
 use crate::gap::GapCause;
 use crate::render::terraform::{
-    self as provider, HELM_RELEASE, Object, Objects, Origins, PlannedResource,
+    self as provider, HELM_RELEASE, ResourceObject, Objects, Origins, PlannedResource,
 };
 use crate::terraform::{Resource, Value};
 use crate::yaml::Excerpt;
@@ -51,7 +51,7 @@ impl Applied {
 
         // The objects that are certain are rendered together. The provider replaces a typed resource
         // whose update would be refused, so those are apart from the manifests.
-        let mut certain: BTreeMap<bool, Vec<Object>> = BTreeMap::new();
+        let mut certain: BTreeMap<bool, Vec<ResourceObject>> = BTreeMap::new();
         for planned in &self.resources {
             let resource = &planned.resource;
             let is_typed = provider::kind_of(&resource.kind).is_some();
@@ -67,7 +67,12 @@ impl Applied {
                 match object_of(planned, &all) {
                     Err(cause) => step.deployed.add(Err(cause)),
                     Ok(object) => match self.doubt_on(&object, resource) {
-                        None => certain.entry(is_typed).or_default().push(object),
+                        None => {
+                            step.deployed
+                                .unplayed
+                                .extend(unknown_limit(&object).map(Into::into));
+                            certain.entry(is_typed).or_default().push(object);
+                        }
                         doubt => {
                             step.deployed
                                 .units
@@ -93,6 +98,7 @@ impl Applied {
         };
         for (is_typed, objects) in certain
             .into_iter()
+            .rev()
             .filter(|(_, objects)| !objects.is_empty())
         {
             deployed
@@ -130,7 +136,7 @@ impl Applied {
         Applier::new(DeployTool::Terraform, name, Some("default".into()))
     }
 
-    fn deployable(&self, objects: Vec<Object>, is_typed: bool, doubt: Option<Doubt>) -> Deployable {
+    fn deployable(&self, objects: Vec<ResourceObject>, is_typed: bool, doubt: Option<Doubt>) -> Deployable {
         let objects = Objects {
             origins: Arc::clone(&self.origins),
             all: objects.into(),
@@ -168,7 +174,7 @@ impl Applied {
         deployed.add(release);
     }
 
-    fn doubt_on(&self, object: &Object, resource: &Resource) -> Option<Doubt> {
+    fn doubt_on(&self, object: &ResourceObject, resource: &Resource) -> Option<Doubt> {
         let manifest = &object.manifest;
         let unknown = resource.depends_on_unknown.as_deref();
         let unknown = unknown.or_else(|| provider::unknown_structure(manifest));
@@ -194,21 +200,32 @@ impl Applied {
     }
 }
 
-fn object_of(planned: &PlannedResource, all: &[&PlannedResource]) -> Result<Object, GapCause> {
+/// A quota that is not known cannot be played against, even by another target's workloads.
+fn unknown_limit(object: &ResourceObject) -> Option<GapCause> {
+    let kind = object.manifest.get("kind")?.text().ok()?;
+    if !matches!(&*kind, "ResourceQuota" | "LimitRange") {
+        return None;
+    }
+    Some(GapCause::UnknownValue(
+        object.manifest.get("spec")?.first_unknown()?.into(),
+    ))
+}
+
+fn object_of(planned: &PlannedResource, all: &[&PlannedResource]) -> Result<ResourceObject, GapCause> {
     let resource = &planned.resource;
     let manifest = manifests::manifest(&resource.kind, &resource.arguments)
         .map_err(|value| GapCause::unknown(value.first_unknown()))?;
     let manifest = manifests::among(manifest, resource, all);
 
     let before = planned.before.as_ref();
-    Ok(Object {
+    Ok(ResourceObject {
         before: before.and_then(|before| manifests::manifest(&resource.kind, before).ok()),
         ..object(resource, manifest)
     })
 }
 
-fn object(resource: &Resource, manifest: Value) -> Object {
-    Object {
+fn object(resource: &Resource, manifest: Value) -> ResourceObject {
+    ResourceObject {
         address: resource.address.clone(),
         manifest: provider::with_wait(manifest, &resource.kind, &resource.arguments),
         before: None,
@@ -217,7 +234,7 @@ fn object(resource: &Resource, manifest: Value) -> Object {
 }
 
 /// It stands for a release that nothing waits for, so that the finding about that has an object.
-fn unawaited_release(resource: &Resource) -> Option<Object> {
+fn unawaited_release(resource: &Resource) -> Option<ResourceObject> {
     if release::waits(&resource.arguments) {
         return None;
     }

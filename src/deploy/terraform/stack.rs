@@ -10,7 +10,7 @@ use crate::applier::ApplierName;
 use crate::doubt::Doubt;
 use crate::gap::{Gap, GapCause, GapKind};
 use crate::guesses;
-use crate::render::terraform::{HELM_RELEASE, Object, Objects, Origins, PlannedResource};
+use crate::render::terraform::{HELM_RELEASE, ResourceObject, Objects, Origins, PlannedResource};
 use crate::terraform::{ProviderConfiguration, Role};
 
 /// These change objects of others in ways that are not played.
@@ -176,7 +176,7 @@ fn nodes_of(cluster: &StatedCluster, origins: &Arc<Origins>) -> Result<Option<Ob
         return Ok(None);
     }
 
-    let object = Object {
+    let object = ResourceObject {
         address: resource.address.clone(),
         manifest,
         before: None,

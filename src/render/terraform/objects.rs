@@ -92,7 +92,7 @@ impl Evaluated {
     }
 }
 
-pub struct Object {
+pub struct ResourceObject {
     pub address: String,
     pub manifest: Value,
     /// What is running, if a plan shows that.
@@ -104,12 +104,12 @@ pub struct Object {
 #[derive(Clone)]
 pub struct Objects {
     pub origins: Arc<Origins>,
-    pub all: Arc<[Object]>,
+    pub all: Arc<[ResourceObject]>,
 }
 
 impl Objects {
     /// Each address goes where helm puts a template's path.
-    fn source_of(&self, manifest_of: fn(&Object) -> Option<&Value>) -> Arc<Source> {
+    fn source_of(&self, manifest_of: fn(&ResourceObject) -> Option<&Value>) -> Arc<Source> {
         let mut text = String::new();
         for object in self.all.iter() {
             if let Some(manifest) = manifest_of(object) {

@@ -148,6 +148,7 @@ impl<'a> WantedObject<'_, 'a> {
             .or_else(|| self.in_another_namespace())
             .or_else(|| self.in_an_unlisted_file())
             .or_else(|| self.unused_with_a_prefix())
+            .or_else(|| self.unused_secret_of_a_like_name())
         {
             return Some(evidence);
         }
@@ -291,6 +292,46 @@ impl<'a> WantedObject<'_, 'a> {
             ),
             cure: "add that file to `resources`".into(),
             other: None,
+        })
+    }
+
+    /// A namespace whose Secrets are kept in the repository has one that nothing uses, and whose name
+    /// shares a word with this one.
+    fn unused_secret_of_a_like_name(&self) -> Option<Evidence<'a>> {
+        if self.kind != "Secret" || self.reference.need == Need::Pull {
+            return None;
+        }
+        let namespace = self.context.namespace;
+        let shares_a_word = |name: &str| {
+            let mut words = name.split('-').filter(|word| !word.starts_with("secret"));
+            words.any(|word| self.name.split('-').any(|own| own == word))
+        };
+
+        let written = namespace
+            .objects
+            .of_kind("Secret")
+            .map(|one| (one.meta.name, one));
+        let made = self
+            .supplies
+            .produced_secrets
+            .iter()
+            .map(|(&name, &maker)| (name, maker));
+        let (name, other) = written
+            .chain(made.filter(|(_, maker)| !matches!(maker.meta.kind, "Certificate" | "Ingress")))
+            .filter(|(name, object)| {
+                shares_a_word(name) && !is_named_in(namespace, name, &object.meta)
+            })
+            .min_by_key(|&(name, _)| name)?;
+
+        // A release that was not rendered may make the one, or use the other.
+        let mut all = namespace.objects.iter();
+        if all.any(|object| object.meta.kind == "HelmRelease") {
+            return None;
+        }
+        Some(Evidence {
+            remark: format!("nothing uses {name}; did you mean that?"),
+            cure: format!("use the name {name}"),
+            other: Some(&other.meta),
         })
     }
 

@@ -7,6 +7,7 @@ use crate::phrase::short_list;
 use crate::rules::context::TargetContext;
 use crate::rules::dependencies;
 use crate::sync_fault::{SyncFault, SyncFaultCause};
+use crate::yaml::Origin;
 use crate::yaml::{Lookup, YamlNode};
 
 /// `TotalAnnotationSizeLimitB`.
@@ -129,6 +130,14 @@ fn fault_of<'a>(meta: &Meta<'a>, applier: &Applier) -> Option<(SyncFaultCause, Y
     if applier.name.is_of_kind("HelmRelease") && Hook::of(meta).is_none() {
         let key = meta.yaml.document().repeated_key()?;
         return Some((SyncFaultCause::RepeatedKey(key.text().into()), key));
+    }
+
+    // Flux has kustomize read a folder's files, and that refuses what kubectl lets pass.
+    if applier.name.is_of_kind("Kustomization")
+        && meta.yaml.source().origin == Origin::File
+        && let Some(key) = meta.yaml.document().repeated_key()
+    {
+        return Some((SyncFaultCause::RepeatedKeyInFile(key.text().into()), key));
     }
 
     let is_of_argo = applier.name.is_of_kind("Application");
@@ -290,6 +299,12 @@ impl Words {
                 format!("its chart renders {object} with the key {key} twice"),
                 "helm takes the last one, but Flux says: mapping key already defined",
                 "remove one of the two, from the template or from the values",
+            ),
+            SyncFaultCause::RepeatedKeyInFile(key) => Self::new(
+                "repeated key",
+                format!("{object} has the key {key} twice"),
+                "kubectl takes the last one, but Flux says: mapping key already defined",
+                "remove one of the two, or put a `---` on a line of its own between two objects",
             ),
             SyncFaultCause::TooLarge(bytes) => Self::new(
                 "size",

@@ -121,6 +121,10 @@ fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
     let gaps = programs::gaps(&found.programs, request.files);
     search.omissions.gaps.extend(gaps);
 
+    if units.is_empty() {
+        units = snapshots::as_units(search);
+    }
+
     for mut unit in units {
         snapshots::place_release(&mut unit, &search.snapshots, &search.settings, request);
         if search.names(&unit.path, request) {

@@ -48,6 +48,7 @@ fn targets(layout: &[(&str, &str)]) -> Vec<String> {
         Err(_) => ConfigFile::default(),
     };
     let plans = revision::plans(&LoadRequest {
+        is_for_facts: false,
         paths: &roots,
         config: &config,
         config_folder: scratch.path(),
