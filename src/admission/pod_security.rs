@@ -220,6 +220,11 @@ impl<'a> Audit<'a> {
             self.baseline_context(context);
         }
         for container in &pod.containers {
+            if let Some(context) = container.at.get("securityContext") {
+                self.baseline_container_context(context);
+            }
+        }
+        for container in &pod.containers {
             self.baseline_container(container);
         }
     }
@@ -236,24 +241,10 @@ impl<'a> Audit<'a> {
 
     fn baseline_context(&mut self, context: YamlNode<'a>) {
         self.forbid(
-            context.if_true("privileged"),
-            "Privileged Containers",
-            "privileged containers are not allowed",
-        );
-        self.forbid(
             context.get("windowsOptions").if_true("hostProcess"),
             "HostProcess",
             "host processes are not allowed",
         );
-
-        let may_unmask = self.level == Level::Baseline && self.has_own_users();
-        if !may_unmask && context.str("procMount") != "Default" {
-            self.forbid(
-                context.get("procMount"),
-                "/proc Mount Type",
-                "procMount must be Default",
-            );
-        }
 
         if self.minor >= 19 {
             self.forbid(
@@ -272,6 +263,26 @@ impl<'a> Audit<'a> {
             "SELinux",
             "this SELinux setting is not allowed",
         );
+
+        }
+
+    /// A pod's own `securityContext` has none of these fields, so the API server drops them there.
+    fn baseline_container_context(&mut self, context: YamlNode<'a>) {
+        self.forbid(
+            context.if_true("privileged"),
+            "Privileged Containers",
+            "privileged containers are not allowed",
+        );
+        
+
+let may_unmask = self.level == Level::Baseline && self.has_own_users();
+        if !may_unmask && context.str("procMount") != "Default" {
+            self.forbid(
+                context.get("procMount"),
+                "/proc Mount Type",
+                "procMount must be Default",
+            );
+        }
 
         let allowed = if self.level == Level::Restricted && self.minor >= 22 {
             RESTRICTED_CAPABILITIES
