@@ -14,6 +14,7 @@ const PROBE_HANDLERS: [&str; 4] = ["exec", "httpGet", "tcpSocket", "grpc"];
 pub(super) fn check<'a>(container: &Container<'a>, pod: &PodSpec<'a>, reader: &mut Reader<'a>) {
     name_and_image(container, reader);
     command_and_environment(container.at, reader);
+    sleeps_within_grace(container.at, pod, reader);
 
     let ports = reader.records(container.at.get("ports"));
     names::unique(ports.clone(), "name", "ports", reader);
@@ -65,6 +66,23 @@ fn command_and_environment<'a>(container: YamlNode<'a>, reader: &mut Reader<'a>)
                 "a variable cannot have both value and valueFrom",
                 "remove one of the two",
             );
+        }
+    }
+}
+
+fn sleeps_within_grace<'a>(container: YamlNode<'a>, pod: &PodSpec, reader: &mut Reader<'a>) {
+    let grace = pod.spec.get("terminationGracePeriodSeconds");
+    if grace.is_some_and(YamlNode::is_placeholder) {
+        return;
+    }
+
+    for (_, handler) in container.get("lifecycle").entries() {
+        let sleep = handler.get("sleep");
+        if let Some(at) = sleep.get("seconds")
+            && sleep.int("seconds") > Some(pod.grace_seconds.into())
+        {
+            let problem = format!("this sleep is longer than the grace period of {} seconds", pod.grace_seconds);
+            reader.refuse(at, problem, "shorten it, or raise terminationGracePeriodSeconds");
         }
     }
 }

@@ -58,7 +58,13 @@ fn header<'a>(meta: &Meta<'a>, reader: &mut Reader<'a>) {
     if meta.name.is_empty() {
         reader.refuse(meta.at(), "the object has no name", "add metadata.name");
     }
-    names::check(meta.metadata().get("name"), &names::DNS_SUBDOMAIN, reader);
+    
+    // A StatefulSet's name becomes the host name of its pods.
+    let form = match meta.kind {
+        "StatefulSet" => &names::DNS_LABEL,
+        _ => &names::DNS_SUBDOMAIN,
+    };
+    names::check(meta.metadata().get("name"), form, reader);
     names::metadata(meta.metadata(), reader);
 }
 
