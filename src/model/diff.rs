@@ -8,6 +8,9 @@ use super::header::Meta;
 use super::hooks::Hook;
 use super::kinds::Immutable;
 use super::schema;
+use super::live::{self, Record};
+use serde_json::Value;
+use crate::secrets::OMITTED;
 use crate::guesses::VARYING;
 use crate::model::applying;
 use crate::quantity::Quantity;
@@ -18,7 +21,9 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("apiGroup", "rbac.authorization.k8s.io"),
     ("apiVersion", "v1"),
     ("defaultMode", "420"),
+    ("divisor", "0"),
     ("dnsPolicy", "ClusterFirst"),
+    ("expirationSeconds", "3600"),
     ("failureThreshold", "3"),
     ("hostIPC", "false"),
     ("hostNetwork", "false"),
@@ -46,6 +51,9 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("volumeBindingMode", "Immediate"),
     ("volumeMode", "Filesystem"),
 ];
+
+/// The second is an older name of the first, and the API server copies either into the other.
+const ACCOUNT_FIELDS: [&str; 2] = ["serviceAccountName", "serviceAccount"];
 
 /// Mappings whose keys are the user's own, where no default applies.
 const FREE_FORM: &[&str] = &[
@@ -88,6 +96,10 @@ fn same_written_value(key: &str, one: YamlNode, other: YamlNode) -> bool {
 }
 
 fn same_mapping(key: &str, one: YamlNode, other: YamlNode) -> bool {
+    if one.has("containers") && service_account(one) != service_account(other) {
+        return false;
+    }
+
     let may_be_left_out = |parent, name: YamlNode, value| {
         !FREE_FORM.contains(&key) && is_default(parent, name.text(), value)
     };
@@ -106,7 +118,10 @@ fn same_mapping(key: &str, one: YamlNode, other: YamlNode) -> bool {
 
 /// Compares the values of the entry `name` in two mappings that stand under `key`.
 fn same_entry(key: &str, name: &str, one: YamlNode, other: YamlNode) -> bool {
-    if matches!(key, "requests" | "limits")
+    if ACCOUNT_FIELDS.contains(&name) && key == "spec" {
+        return true;
+    }
+    if (matches!(key, "requests" | "limits" | "overhead") || matches!(name, "sizeLimit" | "divisor"))
         && let Ok(quantity) = one.text().parse::<Quantity>()
     {
         return other.text().parse() == Ok(quantity);
@@ -116,6 +131,18 @@ fn same_entry(key: &str, name: &str, one: YamlNode, other: YamlNode) -> bool {
     }
 
     same_value(name, unless_null(one), unless_null(other))
+}
+
+fn service_account(pod: YamlNode<'_>) -> &str {
+    let written = ACCOUNT_FIELDS.iter().find_map(|field| pod.non_empty(field));
+    written.map_or("", YamlNode::text)
+}
+
+/// Whether a port belongs to a pod on the host network. It stands four levels below that pod.
+fn is_on_host_network(port: YamlNode) -> bool {
+    let path = port.path();
+    let pod = port.document().root().follow(&path[..path.len().saturating_sub(4)]);
+    pod.is_true("hostNetwork")
 }
 
 fn unless_null(value: YamlNode) -> Option<YamlNode> {
@@ -133,7 +160,9 @@ fn is_default(parent: YamlNode, key: &str, value: YamlNode) -> bool {
     }
 
     match key {
-        "serviceAccount" => return value.text() == parent.str("serviceAccountName"),
+        // These are compared as one, with the whole pod.
+        "serviceAccount" | "serviceAccountName" if parent.has("containers") => return true,
+        "hostPort" if value.text() == parent.str("containerPort") && is_on_host_network(parent) => return true,
         "path" if parent.has("port") => return matches!(value.text(), "" | "/"),
         // An empty name asks for no class, and no name asks for the default one.
         "storageClassName" => return value.is_null(),
@@ -151,6 +180,38 @@ fn is_default(parent: YamlNode, key: &str, value: YamlNode) -> bool {
     } else {
         value.is_null() || value.text().is_empty() || DEFAULTS.contains(&(key, value.text()))
     }
+}
+
+/// Whether applying a manifest takes a field away from a dumped value.
+///
+/// `applied` is that value as the last `kubectl apply` wrote it, and so has the fields that the
+/// applier owns. Without it, the applier is taken to own all but the defaults and the metadata,
+/// which other tools add to.
+pub fn drops_a_field(live: YamlNode, written: Option<YamlNode>, applied: Option<&Value>) -> bool {
+    if live.is_list() {
+        let owned = applied.map_or(live.items().count(), |list| list.as_array().map_or(0, Vec::len));
+        let mut pairs = live.items().zip(written.items()).enumerate();
+        return written.items().count() < owned
+            || pairs.any(|(index, (item, twin))| {
+                drops_a_field(item, Some(twin), applied.map(|list| &list[index]))
+            });
+    }
+
+    live.entries().any(|(key, value)| {
+        let key = key.text();
+        let applied = applied.map(|mapping| &mapping[key]);
+        let is_owned = applied.map_or(key != "metadata", |value| !value.is_null());
+        let is_omitted = value.text().contains(OMITTED);
+
+        match written.get(key) {
+            _ if !is_owned => false,
+            Some(twin) => drops_a_field(value, Some(twin), applied),
+            None if ACCOUNT_FIELDS.contains(&key) => {
+                written.is_some_and(|pod| service_account(pod) != service_account(live))
+            }
+            None => !is_omitted && !is_default(live, key, value),
+        }
+    })
 }
 
 pub fn default_pull_policy(image: &str) -> &'static str {
@@ -216,25 +277,40 @@ pub fn immutable_change<'a>(before: &Meta, after: &Meta<'a>) -> Option<Immutable
                     .all(|side| side.str("type") == "LoadBalancer"))
     });
     let field = *comparable.find(|field| {
-        !same_value(field, old.get(field), new.get(field))
+        differs(before, after, field, old.get(field), new.get(field))
             && !applying::keeps_running_value(after, field)
             && ![old, new]
                 .iter()
                 .any(|side| side.get(field).is_some_and(YamlNode::is_placeholder))
     })?;
 
-    // A dump holds what controllers added, and the retired versions had other defaults, so neither
-    // can be compared with a manifest, but for a selector.
-    let is_comparable =
-        (before.is_linted && !before.is_live && !before.api_version().ends_with("v1beta1"))
-            || (before.is_live && after.rolls() && field == "selector");
-    if !is_comparable || is_recreated(after) {
+    if is_recreated(after) {
         return None;
     }
+
     Some(ImmutableChange {
         field,
         at: new.get(field).unwrap_or(after.at()),
     })
+}
+
+/// Whether a field is certain to have another value in the new revision.
+fn differs(before: &Meta, after: &Meta, field: &str, old: Option<YamlNode>, new: Option<YamlNode>) -> bool {
+    if !before.is_live {
+        // The retired versions had other defaults.
+        return before.is_linted
+            && !before.api_version().ends_with("v1beta1")
+            && !same_value(field, old, new);
+    }
+
+    // A dump holds what controllers and webhooks added, so only what a manifest gives can differ.
+    match new {
+        _ if !after.rolls() => false,
+        _ if field == "selector" => !same_value(field, old, new),
+        _ if old.items().count() != new.items().count() => true,
+        Some(new) => !same_value(field, old, Some(new)) && !live::has_all_of(old, new, Record::of(before.yaml)),
+        None => false,
+    }
 }
 
 /// A bound claim never shrinks, and grows only if `class`, which is its StorageClass, allows that.

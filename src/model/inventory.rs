@@ -92,7 +92,7 @@ impl<'a> Inventory<'a> {
                 && !meta.is_live;
             is_policy
                 && part(meta.yaml)
-                    .is_some_and(|own| !live::has_all_of(object.replaces.and_then(part), own))
+                    .is_some_and(|own| !live::has_all_of(object.replaces.and_then(part), own, live::Record::Whole))
         };
         let governed: FxHashSet<_> = self
             .objects

@@ -132,26 +132,52 @@ impl<'a> Trouble<'a> {
     }
 }
 
+/// How much of an object a dump holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Record {
+    Whole,
+    Snapshot,
+}
+
+impl Record {
+    pub fn of(object: YamlNode) -> Self {
+        if is_from_a_snapshot(object) { Self::Snapshot } else { Self::Whole }
+    }
+}
+
+/// The object as the last client-side apply wrote it.
+pub(super) fn last_applied(object: YamlNode) -> Option<serde_json::Value> {
+    let annotations = object.get("metadata").get("annotations");
+    serde_json::from_str(annotations.str("kubectl.kubernetes.io/last-applied-configuration")).ok()
+}
+
+/// Whether a manifest's value has a part whose change no snapshot would show.
+pub fn has_unrecorded_part(written: YamlNode) -> bool {
+    let has_one = |mapping: YamlNode| mapping.keys().any(|key| !is_recorded(mapping, key));
+    written.find(&has_one).is_some()
+}
+
 /// Whether a live value has all that a manifest gives. The cluster adds defaults, and a snapshot
 /// leaves some fields out.
-pub fn has_all_of(live: Option<YamlNode>, written: YamlNode) -> bool {
+pub fn has_all_of(live: Option<YamlNode>, written: YamlNode, record: Record) -> bool {
     if written.is_mapping() {
         let mut kept = written
             .entries()
-            .filter(|(key, _)| is_recorded(written, key.text()));
-        kept.all(|(key, value)| has_all_of(live.get(key.text()), value))
+            .filter(|(key, _)| record == Record::Whole || is_recorded(written, key.text()));
+        kept.all(|(key, value)| has_all_of(live.get(key.text()), value, record))
     } else if written.is_list() {
         written.items().count() <= live.items().count()
             && written
                 .items()
                 .zip(live.items())
-                .all(|(item, twin)| has_all_of(Some(twin), item))
+                .all(|(item, twin)| has_all_of(Some(twin), item, record))
     } else {
         let quantity = |value: YamlNode| value.text().parse::<Quantity>().ok();
         match live {
             Some(live) => {
                 live.text() == written.text()
                     || live.text().contains(OMITTED)
+|| (written.scalar() == Some(Scalar::Int) && written.to_json() == live.to_json())
                     || (quantity(live).is_some() && quantity(live) == quantity(written))
             }
             None => written.is_null() || matches!(written.text(), "" | "false" | "0"),

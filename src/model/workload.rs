@@ -12,6 +12,8 @@ use super::object::Object;
 use super::pod::PodSpec;
 use super::review::{PolicyRefusal, Review};
 use super::workload_spec::{Presence, WorkloadSpec};
+use super::live::Record;
+use super::diff;
 use crate::applier::DeployTool;
 use crate::limits;
 use crate::yaml::{Lookup, YamlNode};
@@ -212,34 +214,32 @@ impl<'a> Workload<'a> {
 
     /// A Ready pod, from before the template if the dump was taken during a rollout.
     pub fn serving_pod(&self) -> Option<&'a PodSpec<'a>> {
-        let pods = self
-            .ready_pods()
-            .filter_map(|pod| pod.workload()?.pod.as_ref());
-        let is_outdated = |pod: &&PodSpec| {
-            let mut wanted = self.pod.iter().flat_map(|template| &template.containers);
-            wanted.any(|wanted| {
-                let own = pod
-                    .containers
-                    .iter()
-                    .find(|own| own.name == wanted.name)
-                    .map(|own| own.at);
-                ["image", "resources"].iter().any(|field| {
-                    wanted
-                        .at
-                        .get(field)
-                        .is_some_and(|value| !live::has_all_of(own.get(field), value))
-                })
+        let mut pods = self.ready_pods().filter_map(|pod| pod.workload()?.pod.as_ref());
+        pods.clone().find(|pod| self.has_moved_on_from(pod)).or(pods.next())
+    }
+
+    /// Whether its template has another image or size than one of its dumped pods.
+    pub fn has_moved_on_from(&self, pod: &PodSpec) -> bool {
+        let mut wanted = self.pod.iter().flat_map(|template| &template.containers);
+
+        wanted.any(|wanted| {
+            let own = pod.containers.iter().find(|own| own.name == wanted.name).map(|own| own.at);
+            ["image", "resources"].iter().any(|field| {
+                let value = wanted.at.get(field);
+                value.is_some_and(|value| !live::has_all_of(own.get(field), value, Record::Whole))
             })
-        };
-        pods.clone().find(is_outdated).or(pods.into_iter().next())
+        })
     }
 
     /// Only a changed template starts a rollout.
     pub fn has_same_template_as(&self, earlier: &Workload) -> bool {
         if earlier.meta.is_live
-            && let Some(pod) = self.pod
+            && let (Some(pod), Some(running)) = (self.pod, earlier.pod)
         {
-            return live::has_all_of(earlier.pod.map(|pod| pod.template), pod.template);
+            let applied = live::last_applied(earlier.meta.yaml);
+            let applied = applied.as_ref().map(|object| &object["spec"]["template"]);
+            return live::has_all_of(Some(running.template), pod.template, Record::of(earlier.meta.yaml))
+                && !diff::drops_a_field(running.template, Some(pod.template), applied);
         }
 
         same_value(

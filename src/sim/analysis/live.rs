@@ -8,17 +8,20 @@ use crate::sim::outcome::Uncertainty;
 use crate::sim::steady_state::WorkloadState;
 use crate::sim::verdict::RolloutResult;
 
-/// A dump that has a workload just as the manifests do shows no change to it, so only its next
-/// rollout counts.
+/// Whether only a workload's next rollout counts, because the dump shows no change to it and cannot
+/// show that there is none. A whole dump that is given as the running revision can.
 pub(super) fn is_left_as_it_runs(own: &WorkloadState) -> bool {
-    own.previous.is_some_and(|previous| {
-        let is_rejected = model::immutable_change(previous.meta, own.workload.meta).is_some();
-        previous.meta.is_live
-            && own.is_long_running()
-            && !own.template_changes
-            && own.replicas == own.running_pods
-            && !is_rejected
-    })
+    let Some(previous) = own.previous.filter(|previous| previous.meta.is_live) else {
+        return false;
+    };
+
+    let may_hide_a_change = live::is_from_a_snapshot(previous.meta.yaml)
+        && own.workload.pod.is_some_and(|pod| live::has_unrecorded_part(pod.template));
+    (may_hide_a_change || !previous.meta.is_linted)
+        && own.is_long_running()
+        && !own.template_changes
+        && own.replicas == own.running_pods
+        && model::immutable_change(previous.meta, own.workload.meta).is_none()
 }
 
 /// A manifest is judged by what it asks for, since it may be the cure. Only a pod that it cannot
