@@ -3,6 +3,7 @@
 use super::pod::AdmittedPod;
 use super::request::AdmissionRequest;
 use crate::model::{Amount, Basis, Side};
+use crate::model::{Amounts, versions};
 
 pub(super) fn default_requests<'a>(pod: &mut AdmittedPod<'a>, _: &AdmissionRequest<'a>) {
     for container in &mut pod.containers {
@@ -29,4 +30,15 @@ fn default_pod_level_requests(pod: &mut AdmittedPod) {
     }
 
     pod.pod_level.requests.fill(&pod.spec.limits, Basis::Limit);
+}
+
+/// The API server drops the fields of a feature that its version does not have.
+pub(super) fn drop_later_fields<'a>(pod: &mut AdmittedPod<'a>, request: &AdmissionRequest<'a>) {
+    let version = versions::stated(request.settings);
+
+    pod.has_affinity_label_keys = versions::may_have(version, versions::AFFINITY_LABEL_KEYS);
+    if !versions::may_have(version, versions::POD_LEVEL_RESOURCES) {
+        pod.pod_level.requests = Amounts::default();
+        pod.pod_level.limits = Amounts::default();
+    }
 }

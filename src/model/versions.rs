@@ -1,4 +1,4 @@
-//! What differs between the versions of Kubernetes from 1.30 on. Each number is a minor version.
+//! What differs between the versions of Kubernetes from 1.29 on. Each number is a minor version.
 
 use crate::config::TargetSettings;
 use crate::yaml::{Lookup, YamlNode};
@@ -13,6 +13,73 @@ pub const RELAXED_USER_NAMESPACES: u32 = 35;
 
 /// A DeviceClass may serve an extended resource that no Node lists.
 pub const DEVICE_CLASS_RESOURCES: u32 = 36;
+
+/// Pod affinity heeds `matchLabelKeys` and `mismatchLabelKeys`.
+pub const AFFINITY_LABEL_KEYS: u32 = 31;
+
+/// A pod may have `resources` of its own.
+pub const POD_LEVEL_RESOURCES: u32 = 34;
+
+/// Each row has the end of a field's path in a workload, and the first version that keeps the field
+/// with its default feature gates.
+const LATER_FIELDS: &[(&[&str], u32)] = &[
+    (&["preStop", "sleep"], 30),
+    (&["postStart", "sleep"], 30),
+    (&["securityContext", "appArmorProfile"], 30),
+    (
+        &[
+            "requiredDuringSchedulingIgnoredDuringExecution",
+            "matchLabelKeys",
+        ],
+        AFFINITY_LABEL_KEYS,
+    ),
+    (
+        &[
+            "requiredDuringSchedulingIgnoredDuringExecution",
+            "mismatchLabelKeys",
+        ],
+        AFFINITY_LABEL_KEYS,
+    ),
+    (&["template", "spec", "hostUsers"], 33),
+    (&["securityContext", "supplementalGroupsPolicy"], 33),
+    (&["template", "spec", "resourceClaims"], 34),
+    (&["template", "spec", "resources"], POD_LEVEL_RESOURCES),
+    (&["spec", "volumeAttributesClassName"], 34),
+];
+
+/// The keys below a value that a version drops or refuses, each with the version that brought it.
+pub fn later_fields(value: YamlNode<'_>, version: u32) -> Vec<(YamlNode<'_>, u32)> {
+    let mut found = Vec::new();
+    for &(path, since) in LATER_FIELDS.iter().filter(|(_, since)| *since > version) {
+        value.walk(&mut |start| {
+            let mut keys = Vec::new();
+            keys_at(start, path, &mut keys);
+            found.extend(keys.into_iter().map(|key| (key, since)));
+        });
+    }
+    found
+}
+
+/// A list after the first step is passed through.
+fn keys_at<'a>(mapping: YamlNode<'a>, path: &[&str], keys: &mut Vec<YamlNode<'a>>) {
+    let Some((key, value)) = mapping.entry(path[0]) else {
+        return;
+    };
+
+    if path.len() == 1 {
+        keys.push(key);
+        return;
+    }
+    for inner in value.items().chain([value]) {
+        keys_at(inner, &path[1..], keys);
+    }
+}
+
+/// The version that the user states. Nodes may be older than their control plane, so only this
+/// proves that a feature is missing.
+pub fn stated(settings: &TargetSettings) -> Option<u32> {
+    of_cluster(settings, std::iter::empty())
+}
 
 /// Each row has a removed `apiVersion`, the version that removed it, and the one to use.
 pub const REMOVED_APIS: &[(&str, u32, &str)] = &[

@@ -1,6 +1,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::finding::{Finding, Findings, Safety};
+use crate::model::versions;
 use crate::model::{Fields, Meta, Object};
 use crate::render::terraform;
 use crate::rules::context::NamespaceContext;
@@ -25,6 +26,27 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
             }
             .visit(meta.yaml, fields);
         }
+        if let Some(version) = versions::stated(context.target.settings)
+            && meta.workload_kind().is_some()
+            && !meta.is_live
+        {
+            report_later_fields(meta, version, findings);
+        }
+    }
+}
+
+fn report_later_fields<'a>(meta: &'a Meta<'a>, version: u32, findings: &mut Findings<'a>) {
+    for (key, since) in versions::later_fields(meta.yaml, version) {
+        let title = format!(
+            "{meta} sets {}, which Kubernetes 1.{version} does not have",
+            key.text()
+        );
+        findings
+            .warning(meta, title)
+            .at(key, format!("this needs Kubernetes 1.{since}"))
+            .about(key.field_path())
+            .note("The API server drops the field without a word, or kubectl refuses it.")
+            .help("do without it until the cluster is upgraded");
     }
 }
 
