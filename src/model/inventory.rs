@@ -53,10 +53,18 @@ impl<'a> Inventory<'a> {
                     let is_live = live::is_live(header.yaml);
                     let is_made_by_a_controller =
                         is_live && matches!(header.kind, "Pod" | "ReplicaSet");
+                    let meta = fallback.settle(header);
+                    // The rest of a dump still takes room on the nodes.
+                    let is_left_out = is_live
+                        && header.is_namespaced()
+                        && namespace.is_some_and(|wanted| wanted != meta.namespace);
+
                     Object::read(Meta {
-                        is_linted: position >= known.len() && !is_made_by_a_controller,
+                        is_linted: position >= known.len()
+                            && !is_made_by_a_controller
+                            && !is_left_out,
                         is_live,
-                        ..fallback.settle(header)
+                        ..meta
                     })
                 })
                 .collect()
@@ -91,8 +99,9 @@ impl<'a> Inventory<'a> {
                 && meta.is_linted
                 && !meta.is_live;
             is_policy
-                && part(meta.yaml)
-                    .is_some_and(|own| !live::has_all_of(object.replaces.and_then(part), own, live::Record::Whole))
+                && part(meta.yaml).is_some_and(|own| {
+                    !live::has_all_of(object.replaces.and_then(part), own, live::Record::Whole)
+                })
         };
         let governed: FxHashSet<_> = self
             .objects

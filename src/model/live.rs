@@ -3,22 +3,7 @@
 use crate::quantity::Quantity;
 use crate::secrets::OMITTED;
 use crate::yaml::{Lookup, YamlNode};
-
-/// A container that waits for one of these reasons does not start until someone acts.
-const LASTING_REASONS: &[&str] = &[
-    "ImagePullBackOff",
-    "ErrImagePull",
-    "ErrImageNeverPull",
-    "InvalidImageName",
-    "CreateContainerConfigError",
-];
-
-/// One that waits for one of these may yet start.
-const PASSING_REASONS: &[&str] = &[
-    "CrashLoopBackOff",
-    "CreateContainerError",
-    "RunContainerError",
-];
+use std::time::SystemTime;
 
 /// Whether an object has something that only the API server or a controller writes.
 pub fn is_live(object: YamlNode) -> bool {
@@ -55,81 +40,29 @@ pub fn is_ready(pod: YamlNode) -> bool {
     is_up && !pod.get("metadata").has("deletionTimestamp")
 }
 
-/// A sign that a workload is not getting its pods.
-#[derive(Debug, Clone, Copy)]
-pub struct Trouble<'a> {
-    pub kind: TroubleKind,
-    /// The reason, as the cluster gives it.
-    pub reason: YamlNode<'a>,
-    pub message: &'a str,
-    /// It is empty for a sign on the workload itself.
-    pub pod: &'a str,
-    /// Whether it will not pass by itself.
-    pub is_lasting: bool,
+pub(super) fn time_of(value: YamlNode) -> Option<SystemTime> {
+    humantime::parse_rfc3339(value.text()).ok()
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum TroubleKind {
-    Refused,
-    Unschedulable,
-    Waiting,
-    PastDeadline,
-    /// A StatefulSet waits for a pod of an earlier revision to get Ready, and never replaces it.
-    OutdatedPod,
-}
+/// The last moment at which the cluster wrote to an object, as far as it shows.
+pub(super) fn latest_time(object: YamlNode) -> Option<SystemTime> {
+    const OF_CONDITIONS: [&str; 4] = [
+        "lastHeartbeatTime",
+        "lastProbeTime",
+        "lastTransitionTime",
+        "lastUpdateTime",
+    ];
+    let conditions = object.get("status").get("conditions").items();
+    let of_conditions =
+        conditions.flat_map(|condition| OF_CONDITIONS.map(|key| condition.get(key)));
+    let own = [
+        object.get("metadata").get("creationTimestamp"),
+        object.get("lastTimestamp"),
+        object.get("eventTime"),
+        object.get("series").get("lastObservedTime"),
+    ];
 
-pub fn trouble<'a>(workload: YamlNode<'a>, pods: &[YamlNode<'a>]) -> Option<Trouble<'a>> {
-    let past_deadline = condition(workload, "Progressing")
-        .filter(|condition| condition.str("reason") == "ProgressDeadlineExceeded");
-    let refused =
-        condition(workload, "ReplicaFailure").filter(|condition| condition.str("status") == "True");
-
-    let found = pods
-        .iter()
-        .find_map(|&pod| pod_trouble(pod))
-        .or_else(|| Trouble::of(TroubleKind::Refused, refused?, ""))
-        .or_else(|| Trouble::of(TroubleKind::PastDeadline, past_deadline?, ""))?;
-    Some(Trouble {
-        is_lasting: found.is_lasting || past_deadline.is_some(),
-        ..found
-    })
-}
-
-pub fn pod_trouble(pod: YamlNode<'_>) -> Option<Trouble<'_>> {
-    let name = pod.get("metadata").str("name");
-    if pod.get("metadata").has("deletionTimestamp") {
-        return None;
-    }
-    if let Some(scheduled) = condition(pod, "PodScheduled")
-        .filter(|condition| condition.str("reason") == "Unschedulable")
-    {
-        return Trouble::of(TroubleKind::Unschedulable, scheduled, name);
-    }
-
-    let containers = ["initContainerStatuses", "containerStatuses"]
-        .into_iter()
-        .flat_map(|list| pod.get("status").get(list).items());
-    let mut states = containers.filter_map(|container| container.get("state").get("waiting"));
-    let waiting = states.find(|state| {
-        LASTING_REASONS
-            .iter()
-            .chain(PASSING_REASONS)
-            .any(|reason| state.str("reason") == *reason)
-    })?;
-    Trouble::of(TroubleKind::Waiting, waiting, name)
-}
-
-impl<'a> Trouble<'a> {
-    fn of(kind: TroubleKind, status: YamlNode<'a>, pod: &'a str) -> Option<Self> {
-        let reason = status.get("reason")?;
-        Some(Self {
-            kind,
-            reason,
-            message: status.str("message"),
-            pod,
-            is_lasting: LASTING_REASONS.contains(&reason.text()),
-        })
-    }
+    of_conditions.chain(own).flatten().filter_map(time_of).max()
 }
 
 /// How much of an object a dump holds.
@@ -141,7 +74,11 @@ pub enum Record {
 
 impl Record {
     pub fn of(object: YamlNode) -> Self {
-        if is_from_a_snapshot(object) { Self::Snapshot } else { Self::Whole }
+        if is_from_a_snapshot(object) {
+            Self::Snapshot
+        } else {
+            Self::Whole
+        }
     }
 }
 
@@ -177,7 +114,7 @@ pub fn has_all_of(live: Option<YamlNode>, written: YamlNode, record: Record) -> 
             Some(live) => {
                 live.text() == written.text()
                     || live.text().contains(OMITTED)
-|| (written.scalar() == Some(Scalar::Int) && written.to_json() == live.to_json())
+                    || live.to_json() == written.to_json()
                     || (quantity(live).is_some() && quantity(live) == quantity(written))
             }
             None => written.is_null() || matches!(written.text(), "" | "false" | "0"),
@@ -199,6 +136,11 @@ pub const UNRECORDED: &[&str] = &[
 
 fn is_recorded(parent: YamlNode, key: &str) -> bool {
     !UNRECORDED.contains(&key) && key != "annotations" && !(key == "value" && parent.has("name"))
+}
+
+/// The number at the end of the name of a StatefulSet's pod or claim.
+pub fn ordinal(name: &str) -> Option<u32> {
+    name.rsplit('-').next()?.parse().ok()
 }
 
 pub fn starts_pods_in_parallel(stateful_set: YamlNode) -> bool {

@@ -185,6 +185,23 @@ pub(super) fn of_eviction(workload: &Workload, settings: &TargetSettings) -> Est
     }
 }
 
+/// The time after which a pod that is not Ready is no longer just starting.
+pub(super) fn longest_start(workload: &Workload, settings: &TargetSettings) -> Duration {
+    // This covers an image pull, a volume's attachment and init containers, which no manifest times.
+    const UNTIMED: Duration = Duration::from_secs(5 * 60);
+    let Some(pod) = workload.pod else {
+        return UNTIMED;
+    };
+
+    let startup_probes = pod
+        .running_containers()
+        .filter_map(|container| container.startup);
+    let allowed = startup_probes
+        .map(|probe| seconds(probe.period) * probe.failure_threshold)
+        .max();
+    UNTIMED + until_pod_is_ready(pod, settings).worst + allowed.unwrap_or_default()
+}
+
 fn until_pod_is_gone(pod: &PodSpec) -> Estimate {
     let grace = seconds(pod.grace_seconds);
     Estimate {

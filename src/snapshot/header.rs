@@ -13,7 +13,7 @@ const VERSION: &str = "v1";
 /// It asks the server for each kind's full name, and so works whichever of the custom ones a
 /// cluster has.
 const KINDS: &str = "--verbs list --output name \
-    | grep -E '^(nodes|namespaces|pods|resourcequotas|limitranges|serviceaccounts|services|persistentvolume(claim)?s\
+    | grep -E '^(nodes|namespaces|pods|events|resourcequotas|limitranges|serviceaccounts|services|persistentvolume(claim)?s\
     |(deployment|replicaset|statefulset|daemonset)s.apps|cronjobs.batch|horizontalpodautoscalers.autoscaling\
     |poddisruptionbudgets.policy|(priority|runtime|storage)classes\\..*|rollouts.argoproj.io|scaledobjects.keda.sh\
     |nodepools.karpenter.sh|verticalpodautoscalers\\..*|.*admissionpolic.*|.*\\.gatekeeper\\.sh\

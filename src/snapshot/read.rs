@@ -167,7 +167,7 @@ impl Snapshot {
         );
 
         for (_, line) in &self.lines {
-            text += &format!("---\n{line}\n");
+            text += &format!("---\n{}\n", dated(line, taken));
         }
         text
     }
@@ -252,4 +252,17 @@ impl<'de> Visitor<'de> for Items<'_> {
         }
         Ok(())
     }
+}
+
+/// Gives each condition that has a start the time of the snapshot as its `lastProbeTime`, which says
+/// how long a pod had been unready by then. Healthy objects have no such condition.
+fn dated(line: &str, taken: SystemTime) -> String {
+    let probed = format!(
+        "\"lastProbeTime\":\"{}\",",
+        humantime::format_rfc3339_seconds(taken)
+    );
+    line.replace(
+        "\"lastTransitionTime\":",
+        &(probed + "\"lastTransitionTime\":"),
+    )
 }

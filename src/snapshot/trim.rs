@@ -99,6 +99,12 @@ pub(super) fn trim(object: &Value) -> Option<Value> {
         }
         "ConfigMap" | "Secret" => json!({"data": keys(object), "type": object["type"]}),
         "Namespace" | "ServiceAccount" => json!({}),
+        // A message may quote a probe's output, so only the reason is kept.
+        "Event" if object["type"] == "Warning" && object["involvedObject"]["kind"] == "Pod" => {
+            let mut kept = pick(object, &["type", "reason", "lastTimestamp"]);
+            kept["involvedObject"] = pick(&object["involvedObject"], &["kind", "name"]);
+            kept
+        }
         _ => policy::body(object)?,
     };
 
@@ -159,21 +165,34 @@ fn pod_status(status: &Value) -> Value {
     kept["conditions"] = list_of(&status["conditions"], |condition| {
         let is_bad = (condition["type"] == "Ready" || condition["type"] == "PodScheduled")
             && condition["status"] != "True";
-        is_bad.then(|| pick(condition, &["type", "status", "reason", "message"]))
+        is_bad.then(|| {
+            pick(
+                condition,
+                &["type", "status", "reason", "message", "lastTransitionTime"],
+            )
+        })
     });
 
     for field in ["initContainerStatuses", "containerStatuses"] {
         kept[field] = list_of(&status[field], |container| {
-            Some(
-                json!({"state": {"waiting": pick(container["state"].get("waiting")?, &["reason"])}}),
-            )
+            let mut kept = json!({});
+            if let Some(waiting) = container["state"].get("waiting") {
+                kept["state"] = json!({"waiting": pick(waiting, &["reason"])});
+            }
+            if let Some(ending) = container["lastState"].get("terminated")
+                && container["ready"] != true
+            {
+                kept["name"] = container["name"].clone();
+                kept["lastState"] = json!({"terminated": pick(ending, &["reason", "exitCode"])});
+            }
+            (kept != json!({})).then_some(kept)
         });
     }
     kept
 }
 
 fn volume(spec: &Value) -> Value {
-    let mut kept = pick(spec, &["nodeAffinity", "storageClassName"]);
+    let mut kept = pick(spec, &["nodeAffinity", "storageClassName", "capacity"]);
     kept["claimRef"] = spec
         .get("claimRef")
         .map_or(Value::Null, |claim| pick(claim, &["namespace", "name"]));

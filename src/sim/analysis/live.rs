@@ -1,10 +1,13 @@
 //! What a dump adds to a rollout's outcome.
 
 use super::single::SingleRollout;
-use crate::model::live::{self, Trouble, TroubleKind};
+use crate::model::Dump;
 use crate::model::{self, Provisioning, Side, Strategy, WorkloadKind};
+use crate::model::{Trouble, TroubleKind, live};
+use crate::sim::duration;
 use crate::sim::engine::Blocker;
 use crate::sim::outcome::Uncertainty;
+use crate::sim::steady_state::SteadyState;
 use crate::sim::steady_state::WorkloadState;
 use crate::sim::verdict::RolloutResult;
 
@@ -16,7 +19,10 @@ pub(super) fn is_left_as_it_runs(own: &WorkloadState) -> bool {
     };
 
     let may_hide_a_change = live::is_from_a_snapshot(previous.meta.yaml)
-        && own.workload.pod.is_some_and(|pod| live::has_unrecorded_part(pod.template));
+        && own
+            .workload
+            .pod
+            .is_some_and(|pod| live::has_unrecorded_part(pod.template));
     (may_hide_a_change || !previous.meta.is_linted)
         && own.is_long_running()
         && !own.template_changes
@@ -26,11 +32,20 @@ pub(super) fn is_left_as_it_runs(own: &WorkloadState) -> bool {
 
 /// A manifest is judged by what it asks for, since it may be the cure. Only a pod that it cannot
 /// replace counts against it.
-pub(super) fn trouble<'a>(own: &WorkloadState<'a>) -> Option<Trouble<'a>> {
+pub(super) fn trouble<'a>(state: &SteadyState<'a>, own: &WorkloadState<'a>) -> Option<Trouble<'a>> {
     let running = own.previous.unwrap_or(own.workload);
     if !running.meta.is_live || own.workload.meta.is_reached {
         return None;
     }
+    let cluster = match &state.target.running {
+        Some(earlier) if own.previous.is_some() => earlier,
+        _ => &state.target.desired,
+    };
+    let dump = Dump::new(
+        cluster,
+        duration::longest_start(running, state.target.settings),
+    );
+
     let pods: Vec<_> = running.live_pods.iter().map(|pod| pod.meta.yaml).collect();
 
     let waits_for_each_pod = running.kind == WorkloadKind::StatefulSet
@@ -41,12 +56,12 @@ pub(super) fn trouble<'a>(own: &WorkloadState<'a>) -> Option<Trouble<'a>> {
             && (own.previous.is_some() || live::is_of_an_earlier_revision(pod, running.meta.yaml))
     });
 
-    match outdated.find_map(|&pod| live::pod_trouble(pod)) {
+    match outdated.find_map(|&pod| dump.pod_trouble(pod)) {
         Some(trouble) => Some(Trouble {
             kind: TroubleKind::OutdatedPod,
             ..trouble
         }),
-        None if own.workload.meta.is_live => live::trouble(running.meta.yaml, &pods),
+        None if own.workload.meta.is_live => dump.trouble(running.meta.yaml, &pods),
         None => None,
     }
 }
