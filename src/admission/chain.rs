@@ -16,6 +16,7 @@ type Validation = for<'a> fn(&AdmittedPod<'a>, &AdmissionRequest<'a>) -> Option<
 /// Webhooks really run after the built-in plugins, which then run again on what the webhooks added.
 /// Injecting first gives the same pod.
 const MUTATIONS: &[Mutation] = &[
+    defaults::drop_later_fields,
     sidecars::inject,
     defaults::default_requests,
     limit_range::apply_defaults,
@@ -55,16 +56,20 @@ pub fn admit<'a>(request: &AdmissionRequest<'a>) -> Option<AdmittedPod<'a>> {
 
     // What was dumped from a cluster is running, whatever today's policies would say.
     if workload.meta.is_linted {
-        pod.refusal = VALIDATIONS
-            .iter()
-            .filter_map(|validate| validate(&pod, request))
-            .chain(
-                as_deployer(request)
-                    .and_then(|own| quota::check_resources_are_given(&own, request)),
-            )
-            .find(|refusal| !runs_before(request, refusal));
+        pod.refusal = refusal(&pod, request);
     }
     Some(pod)
+}
+
+pub fn refusal<'a>(pod: &AdmittedPod<'a>, request: &AdmissionRequest<'a>) -> Option<Refusal<'a>> {
+    let of_deployer =
+        as_deployer(request).and_then(|own| quota::check_resources_are_given(&own, request));
+
+    VALIDATIONS
+        .iter()
+        .filter_map(|validate| validate(pod, request))
+        .chain(of_deployer)
+        .find(|refusal| !runs_before(request, refusal))
 }
 
 /// A hook of the first install runs before the release's own quota or LimitRange exists.

@@ -41,17 +41,20 @@ pub(super) fn check_pod<'a>(
     violation.map(Refusal::LimitRange)
 }
 
-/// A StatefulSet's pod is not created until its claims are.
+/// No pod runs until its claims are made: a StatefulSet's own, and those of ephemeral volumes.
 pub(super) fn check_claims<'a>(
-    _: &AdmittedPod<'a>,
+    pod: &AdmittedPod<'a>,
     request: &AdmissionRequest<'a>,
 ) -> Option<Refusal<'a>> {
-    request
-        .workload
-        .claim_templates
-        .iter()
-        .filter(|_| request.makes_claims)
-        .find_map(|claim| claim_violation(claim, request.namespace))
+    let templates = request.workload.claim_templates.iter();
+    let claims = templates.map(|claim| (claim, true));
+
+    claims
+        .chain(pod.spec.ephemeral_claims.iter().map(|claim| (claim, false)))
+        .find_map(|(claim, is_lasting)| {
+            let violation = claim_violation(claim, request.namespace)?;
+            (!is_lasting || request.missing_claims(claim) > 0).then_some(violation)
+        })
         .map(Refusal::LimitRange)
 }
 

@@ -20,7 +20,7 @@ mod validation;
 mod vertical;
 mod volumes;
 
-pub use chain::{admit, as_deployer, as_running, as_sample};
+pub use chain::{admit, as_deployer, as_running, as_sample, refusal};
 pub use limit_range::claim_violation;
 pub use platform::{PlatformRisk, platform_risk};
 pub use pod::{AdmittedPod, ContainerResources, Mesh};

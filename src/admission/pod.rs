@@ -103,6 +103,8 @@ pub struct AdmittedPod<'a> {
     pub priority: Priority<'a>,
     /// The pod's node rules with those of its RuntimeClass added, if it has one.
     pub(super) merged_node_rules: Option<Box<NodeRules<'a>>>,
+    /// Whether the API server kept `matchLabelKeys` and `mismatchLabelKeys` in its affinity.
+    pub has_affinity_label_keys: bool,
     /// The mesh whose published defaults were assumed.
     pub assumed_mesh: Option<Mesh<'a>>,
     pub refusal: Option<Refusal<'a>>,
@@ -131,6 +133,7 @@ impl<'a> AdmittedPod<'a> {
             overhead: None,
             priority: Priority::default(),
             merged_node_rules: None,
+            has_affinity_label_keys: true,
             assumed_mesh: None,
             refusal: None,
         }

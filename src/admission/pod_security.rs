@@ -263,8 +263,7 @@ impl<'a> Audit<'a> {
             "SELinux",
             "this SELinux setting is not allowed",
         );
-
-        }
+    }
 
     /// A pod's own `securityContext` has none of these fields, so the API server drops them there.
     fn baseline_container_context(&mut self, context: YamlNode<'a>) {
@@ -273,9 +272,8 @@ impl<'a> Audit<'a> {
             "Privileged Containers",
             "privileged containers are not allowed",
         );
-        
 
-let may_unmask = self.level == Level::Baseline && self.has_own_users();
+        let may_unmask = self.level == Level::Baseline && self.has_own_users();
         if !may_unmask && context.str("procMount") != "Default" {
             self.forbid(
                 context.get("procMount"),

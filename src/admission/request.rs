@@ -1,6 +1,7 @@
 //! What admission is asked about.
 
 use crate::config::TargetSettings;
+use crate::model::ClaimTemplate;
 use crate::model::{ClusterObjects, Namespace, Workload};
 
 /// A controller's request to create one of a workload's pods.
@@ -11,8 +12,36 @@ pub struct AdmissionRequest<'a> {
     pub cluster: &'a ClusterObjects<'a>,
     pub settings: &'a TargetSettings,
     pub assumptions: Assumptions,
-    /// It is false for a StatefulSet whose claims all exist, since those are not admitted again.
-    pub makes_claims: bool,
+    /// The workload in the running revision, whose claims exist and are not admitted again.
+    pub installed: Option<&'a Workload<'a>>,
+}
+
+impl AdmissionRequest<'_> {
+    /// How many claims a StatefulSet has yet to make from one of its templates.
+    pub fn missing_claims(&self, template: &ClaimTemplate) -> usize {
+        let workload = self.workload;
+        let existing = self
+            .installed
+            .map_or(0..0, |earlier| earlier.ordinals(earlier.min_replicas()));
+        let is_missing = |ordinal: &u32| {
+            let name = format!("{}-{}-{ordinal}", template.name, workload.meta.name);
+            !existing.contains(ordinal)
+                && self
+                    .namespace
+                    .objects
+                    .find("PersistentVolumeClaim", &name)
+                    .is_none()
+                && workload
+                    .live_claims
+                    .iter()
+                    .all(|claim| claim.meta.name != name)
+        };
+
+        workload
+            .ordinals(workload.max_replicas())
+            .filter(is_missing)
+            .count()
+    }
 }
 
 /// What the input leaves open about admission. The simulation runs once for each of these that

@@ -4,6 +4,7 @@ use super::ids::RowId;
 use crate::admission::{AdmittedPod, Meter, is_in_scope};
 use crate::ids::IdVec;
 use crate::model::{Amount, ClusterObjects, Meta, Namespace, ResourceQuota};
+use crate::model::{Body, ClaimTemplate, Scope};
 use crate::quantity::{Millis, Quantity};
 
 /// One amount for each row of a ledger.
@@ -216,7 +217,10 @@ impl<'a> QuotaLedger<'a> {
 
         if ledger.counts_objects() {
             for object in namespace.objects.iter().filter(|object| object.is_valid()) {
-                let cost = ledger.object_cost(|resource| object.quota_usage(resource));
+                let cost = match &object.body {
+                    Body::Claim(Some(claim)) => ledger.claim_cost(claim),
+                    _ => ledger.object_cost(|resource| object.quota_usage(resource)),
+                };
                 ledger.charge_object(&object.meta, &cost);
             }
 
@@ -247,17 +251,31 @@ impl<'a> QuotaLedger<'a> {
         RowAmounts::filled(0, self.rows.len())
     }
 
-    /// The cost of an object that is not a pod. `usage` gives what it uses of a quota resource.
+    /// The cost of an object that is neither a pod nor a claim. `usage` gives what it uses of a
+    /// quota resource.
     pub fn object_cost(&self, usage: impl Fn(&str) -> Quantity) -> RowAmounts {
         self.rows.map(|row| {
             // A quota with scopes tracks only what they select, which is never such an object.
             if row.meter == Meter::Objects && row.quota.scopes.is_empty() {
-                // Without its name, the default class's row counts the claims that name no class.
-                let unnamed = self
-                    .default_storage_class
-                    .and_then(|class| row.hard.resource.strip_prefix(class))
-                    .filter(|rest| rest.starts_with(".storageclass."));
-                (usage(row.hard.resource) + unnamed.map(&usage).unwrap_or_default()).millis()
+                usage(row.hard.resource).millis()
+            } else {
+                0
+            }
+        })
+    }
+
+    pub fn claim_cost(&self, claim: &ClaimTemplate) -> RowAmounts {
+        let claim = ClaimTemplate {
+            class: claim.class.or(self.default_storage_class),
+            ..*claim
+        };
+        let selects_it = |scope: &Scope| {
+            scope.name == "VolumeAttributesClass" && scope.operator.accepts(claim.attributes_class)
+        };
+
+        self.rows.map(|row| {
+            if row.meter == Meter::Objects && row.quota.scopes.iter().all(selects_it) {
+                claim.quota_usage(row.hard.resource).millis()
             } else {
                 0
             }
@@ -265,22 +283,17 @@ impl<'a> QuotaLedger<'a> {
     }
 
     pub fn pod_cost(&self, pod: &AdmittedPod) -> RowAmounts {
-        self.rows.map(|row| {
-            if !is_in_scope(pod, row.quota) {
-                return 0;
-            }
-            match row.meter {
-                Meter::Pods => Quantity::ONE.millis(),
-                Meter::Compute(side, resource) => pod.total(side, resource).millis(),
-                Meter::Objects if !row.quota.scopes.is_empty() => 0,
-                Meter::Objects => pod
-                    .spec
-                    .ephemeral_claims
-                    .iter()
-                    .map(|claim| claim.quota_usage(row.hard.resource).millis())
-                    .sum(),
-            }
-        })
+        let mut cost = self.rows.map(|row| match row.meter {
+            _ if !is_in_scope(pod, row.quota) => 0,
+            Meter::Pods => Quantity::ONE.millis(),
+            Meter::Compute(side, resource) => pod.total(side, resource).millis(),
+            Meter::Objects => 0,
+        });
+
+        for claim in &pod.spec.ephemeral_claims {
+            cost.charge(&self.claim_cost(claim), 1);
+        }
+        cost
     }
 
     /// Charges for what a user holds before anything rolls.
@@ -321,6 +334,19 @@ impl<'a> QuotaLedger<'a> {
                 .max(0);
             row.used_before += row.unexplained;
             row.used_after = row.used_after.saturating_add(row.unexplained);
+        }
+    }
+
+    /// `status.used` was taken while the running revision ran, so only that revision's ledger can
+    /// tell how much of it is someone else's.
+    pub fn take_unexplained_from(&mut self, running: &Self) {
+        for (row, earlier) in self.rows.iter_mut().zip(&running.rows) {
+            if !row.is_cluster_wide() {
+                let more = earlier.unexplained - row.unexplained;
+                row.unexplained = earlier.unexplained;
+                row.used_before = row.used_before.saturating_add(more);
+                row.used_after = row.used_after.saturating_add(more);
+            }
         }
     }
 

@@ -80,10 +80,27 @@ impl<'a> SteadyState<'a> {
                 Some(largest) if assumptions == Assumptions::LargestNodes => largest,
                 _ => &target.desired.nodes,
             };
-            let created = scheduler.insert(nodes::scheduler(nodes, &workloads));
+            let created = scheduler.insert(nodes::scheduler(
+                nodes,
+                &workloads,
+                &target.desired.namespaces,
+            ));
             nodes::size_daemon_sets(created, &mut workloads);
         }
-        let ledgers = quotas::ledgers(&target.desired, running, &mut workloads);
+        let mut quotas = target
+            .desired
+            .namespaces
+            .iter()
+            .flat_map(|namespace| &namespace.quotas);
+        let mut change = None;
+        if running.is_none()
+            && target.running.is_some()
+            && quotas.any(|quota| !quota.used.is_empty())
+        {
+            change = Some(Self::new(target, Scenario::Change, assumptions));
+        }
+        let of_change = change.as_ref().map(|change| &change.ledgers);
+        let ledgers = quotas::ledgers(&target.desired, running, of_change, &mut workloads);
         let nodes = scheduler.map(|scheduler| NodesAtRest::new(scheduler, &workloads));
 
         Self {

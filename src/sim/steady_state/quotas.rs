@@ -12,10 +12,12 @@ use crate::quantity::{Millis, Quantity};
 use crate::sim::ids::ByRevision;
 use crate::sim::quota::{self, Account, QuotaLedger, QuotaRow, RowAmounts};
 
-/// This also fills in what each workload costs.
+/// This also fills in what each workload costs. `of_change` has the ledgers of the running
+/// revision, for the rollout that comes after the change.
 pub(super) fn ledgers<'a>(
     desired: &'a ClusterObjects<'a>,
     running: Option<&ClusterObjects>,
+    of_change: Option<&IdVec<NamespaceId, Arc<QuotaLedger<'a>>>>,
     workloads: &mut [WorkloadState<'a>],
 ) -> IdVec<NamespaceId, Arc<QuotaLedger<'a>>> {
     let mut by_namespace: IdVec<NamespaceId, Vec<&mut WorkloadState>> =
@@ -30,6 +32,9 @@ pub(super) fn ledgers<'a>(
         .zip(&*desired.namespaces)
         .map(|(workloads, namespace)| ledger(namespace, running, workloads))
         .collect();
+    for (ledger, earlier) in ledgers.iter_mut().zip(of_change.into_iter().flatten()) {
+        ledger.take_unexplained_from(earlier);
+    }
     share_cluster_quotas(&mut ledgers);
     ledgers.into_iter().map(Arc::new).collect()
 }
@@ -81,6 +86,11 @@ fn ledger<'a>(
                 .iter()
                 .for_each(|pod| live_excess.charge(&ledger.pod_cost(pod), 1));
         }
+        if !has_live_pods && namespace.workload(workload.meta).is_none() {
+            // The change removes it, and `status.used` still counts it.
+            live_excess.charge(&state.costs.old, state.occasional_pods);
+        }
+
         if ledger.counts_objects()
             && workload.is_valid()
             && namespace.workload(workload.meta).is_some()
@@ -100,8 +110,19 @@ fn ledger<'a>(
 }
 
 fn charge_pods<'a>(ledger: &mut QuotaLedger<'a>, state: &WorkloadState<'a>) {
-    ledger.charge_before(state.workload.meta, &state.costs.old, state.running_pods);
-    ledger.charge_after(&state.costs.new, state.final_pods);
+    let mut before = ledger.zeros();
+    let mut after = ledger.zeros();
+    before.charge(&state.costs.old, state.running_pods);
+    after.charge(&state.costs.new, state.final_pods);
+
+    if let Some((pod, count)) = &state.below_partition {
+        for total in [&mut before, &mut after] {
+            total.refund(&state.costs.new, *count);
+            total.charge(&ledger.pod_cost(pod), *count);
+        }
+    }
+    ledger.charge_before(state.workload.meta, &before, 1);
+    ledger.charge_after(&after, 1);
 
     for (row, &cost) in ledger.rows.iter_mut().zip(&state.costs.old) {
         let total = if state.is_long_running() {
@@ -184,7 +205,7 @@ fn claims_cost(
                 .is_none()
         };
         cost.charge(
-            &ledger.object_cost(|resource| claim.quota_usage(resource)),
+            &ledger.claim_cost(claim),
             ordinals.clone().filter(is_missing).count() as u32,
         );
     }
