@@ -2,6 +2,7 @@
 
 use super::header::Meta;
 use super::labels::Selector;
+use super::live;
 use super::reader::{Reader, Spanned};
 use crate::guesses::SHARED_VOLUME_DRIVERS;
 use crate::quantity::Quantity;
@@ -22,6 +23,7 @@ pub struct ClaimTemplate<'a> {
     pub name: &'a str,
     /// It is `None` for a claim that takes the default class.
     pub class: Option<&'a str>,
+    pub attributes_class: Option<&'a str>,
     pub storage: Spanned<'a, Quantity>,
 }
 
@@ -44,19 +46,17 @@ impl<'a> ClaimTemplate<'a> {
         Some(Self {
             name: claim.get("metadata").str("name"),
             class,
+            attributes_class: spec
+                .non_empty("volumeAttributesClassName")
+                .map(YamlNode::text),
             storage,
         })
     }
 
-    /// What one such claim uses of a quota resource. There, a class with no name stands for the
-    /// default one.
+    /// What one such claim uses of a quota resource.
     pub fn quota_usage(&self, resource: &str) -> Quantity {
         let resource = match resource.split_once(".storageclass.storage.k8s.io/") {
-            Some((class, resource))
-                if self.class == Some(class).filter(|class| !class.is_empty()) =>
-            {
-                resource
-            }
+            Some((class, resource)) if self.class == Some(class) => resource,
             Some(_) => return Quantity::ZERO,
             None => resource,
         };
@@ -131,6 +131,29 @@ pub(super) fn is_of_class(claim: &Meta, class: &Meta) -> bool {
                 .str("storageclass.kubernetes.io/is-default-class")
                 == "true"
         }
+    }
+}
+
+/// Whether each volume of a StorageClass can be used in only one zone. Regional and zone-redundant
+/// disks are a parameter of the same drivers, and a snapshot does not keep parameters.
+pub fn makes_zonal_volumes(class: &Meta) -> bool {
+    let parameters = class.yaml.get("parameters");
+    let mut values = parameters
+        .entries()
+        .map(|(_, value)| value.text().to_lowercase());
+    let has_parameters = !live::is_from_a_snapshot(class.yaml);
+
+    match class.yaml.str("provisioner") {
+        "ebs.csi.aws.com" | "ebs.csi.eks.amazonaws.com" | "kubernetes.io/aws-ebs" => true,
+        "pd.csi.storage.gke.io" | "kubernetes.io/gce-pd" => {
+            has_parameters
+                && !values
+                    .any(|value| value == "regional-pd" || value.ends_with("high-availability"))
+        }
+        "disk.csi.azure.com" | "kubernetes.io/azure-disk" => {
+            values.any(|value| value.ends_with("_lrs"))
+        }
+        _ => false,
     }
 }
 

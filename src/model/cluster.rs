@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::header::Meta;
+use super::live;
 use super::namespace::{Namespace, ObjectIndex};
 use super::node::{Node, NodeId};
 use super::object::{Body, Object};
@@ -18,6 +19,8 @@ use crate::guesses;
 use crate::ids::{Id, IdVec, id};
 use crate::limits;
 use crate::yaml::{DocumentId, Lookup, YamlNode};
+use std::sync::OnceLock;
+use std::time::SystemTime;
 
 id! {
     /// A namespace's position in one revision of a target.
@@ -138,6 +141,7 @@ pub struct ClusterObjects<'a> {
     /// eksctl's or Terraform's, if there is just one.
     pub(super) cluster_config: Option<YamlNode<'a>>,
     doubts: FxHashMap<DocumentId, &'a Doubt>,
+    dumped_at: OnceLock<Option<SystemTime>>,
 }
 
 impl<'a> ClusterObjects<'a> {
@@ -195,6 +199,7 @@ impl<'a> ClusterObjects<'a> {
             ),
             cluster_config,
             doubts,
+            dumped_at: OnceLock::new(),
             node_pools: cluster_scoped
                 .of_kind("NodePool")
                 .filter(|pool| pool.meta.group == "karpenter.sh")
@@ -218,6 +223,17 @@ impl<'a> ClusterObjects<'a> {
     pub fn objects(&self) -> impl Iterator<Item = &'a Object<'a>> {
         let namespaced = self.namespaces.iter().flat_map(Namespace::all_objects);
         self.cluster_scoped.iter().chain(namespaced)
+    }
+
+    /// When the dump was taken, at the earliest. The clock has no say, so that an old dump gives the
+    /// same answer every day.
+    pub(super) fn dumped_at(&self) -> Option<SystemTime> {
+        *self.dumped_at.get_or_init(|| {
+            let dumped = self.objects().filter(|object| object.meta.is_live);
+            dumped
+                .filter_map(|object| live::latest_time(object.meta.yaml))
+                .max()
+        })
     }
 
     /// Each policy that matches a checked workload and gave no answer, once.
@@ -267,6 +283,12 @@ impl<'a> ClusterObjects<'a> {
                 }),
         };
         VolumeReach::of(volume?.meta.yaml)
+    }
+
+    /// The PersistentVolumes of a StorageClass.
+    pub fn volumes_of(&self, class: &str) -> impl Iterator<Item = &'a Object<'a>> {
+        let volumes = self.cluster_scoped.of_kind("PersistentVolume");
+        volumes.filter(move |volume| volume.meta.spec().str("storageClassName") == class)
     }
 
     pub fn has_device_class_for(&self, resource: &str) -> bool {

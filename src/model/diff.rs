@@ -7,14 +7,14 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::header::Meta;
 use super::hooks::Hook;
 use super::kinds::Immutable;
-use super::schema;
 use super::live::{self, Record};
-use serde_json::Value;
-use crate::secrets::OMITTED;
+use super::schema;
 use crate::guesses::VARYING;
 use crate::model::applying;
 use crate::quantity::Quantity;
+use crate::secrets::OMITTED;
 use crate::yaml::{Lookup, YamlNode};
+use serde_json::Value;
 
 /// Fields whose value here is the same as leaving them out.
 const DEFAULTS: &[(&str, &str)] = &[
@@ -121,7 +121,8 @@ fn same_entry(key: &str, name: &str, one: YamlNode, other: YamlNode) -> bool {
     if ACCOUNT_FIELDS.contains(&name) && key == "spec" {
         return true;
     }
-    if (matches!(key, "requests" | "limits" | "overhead") || matches!(name, "sizeLimit" | "divisor"))
+    if (matches!(key, "requests" | "limits" | "overhead")
+        || matches!(name, "sizeLimit" | "divisor"))
         && let Ok(quantity) = one.text().parse::<Quantity>()
     {
         return other.text().parse() == Ok(quantity);
@@ -141,7 +142,10 @@ fn service_account(pod: YamlNode<'_>) -> &str {
 /// Whether a port belongs to a pod on the host network. It stands four levels below that pod.
 fn is_on_host_network(port: YamlNode) -> bool {
     let path = port.path();
-    let pod = port.document().root().follow(&path[..path.len().saturating_sub(4)]);
+    let pod = port
+        .document()
+        .root()
+        .follow(&path[..path.len().saturating_sub(4)]);
     pod.is_true("hostNetwork")
 }
 
@@ -162,7 +166,9 @@ fn is_default(parent: YamlNode, key: &str, value: YamlNode) -> bool {
     match key {
         // These are compared as one, with the whole pod.
         "serviceAccount" | "serviceAccountName" if parent.has("containers") => return true,
-        "hostPort" if value.text() == parent.str("containerPort") && is_on_host_network(parent) => return true,
+        "hostPort" if value.text() == parent.str("containerPort") && is_on_host_network(parent) => {
+            return true;
+        }
         "path" if parent.has("port") => return matches!(value.text(), "" | "/"),
         // An empty name asks for no class, and no name asks for the default one.
         "storageClassName" => return value.is_null(),
@@ -189,7 +195,9 @@ fn is_default(parent: YamlNode, key: &str, value: YamlNode) -> bool {
 /// which other tools add to.
 pub fn drops_a_field(live: YamlNode, written: Option<YamlNode>, applied: Option<&Value>) -> bool {
     if live.is_list() {
-        let owned = applied.map_or(live.items().count(), |list| list.as_array().map_or(0, Vec::len));
+        let owned = applied.map_or(live.items().count(), |list| {
+            list.as_array().map_or(0, Vec::len)
+        });
         let mut pairs = live.items().zip(written.items()).enumerate();
         return written.items().count() < owned
             || pairs.any(|(index, (item, twin))| {
@@ -295,7 +303,13 @@ pub fn immutable_change<'a>(before: &Meta, after: &Meta<'a>) -> Option<Immutable
 }
 
 /// Whether a field is certain to have another value in the new revision.
-fn differs(before: &Meta, after: &Meta, field: &str, old: Option<YamlNode>, new: Option<YamlNode>) -> bool {
+fn differs(
+    before: &Meta,
+    after: &Meta,
+    field: &str,
+    old: Option<YamlNode>,
+    new: Option<YamlNode>,
+) -> bool {
     if !before.is_live {
         // The retired versions had other defaults.
         return before.is_linted
@@ -308,7 +322,10 @@ fn differs(before: &Meta, after: &Meta, field: &str, old: Option<YamlNode>, new:
         _ if !after.rolls() => false,
         _ if field == "selector" => !same_value(field, old, new),
         _ if old.items().count() != new.items().count() => true,
-        Some(new) => !same_value(field, old, Some(new)) && !live::has_all_of(old, new, Record::of(before.yaml)),
+        Some(new) => {
+            !same_value(field, old, Some(new))
+                && !live::has_all_of(old, new, Record::of(before.yaml))
+        }
         None => false,
     }
 }

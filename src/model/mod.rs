@@ -30,13 +30,14 @@ mod resources;
 mod review;
 pub mod schema;
 mod strategy;
+mod trouble;
 mod unplayed;
 mod validate;
 pub mod versions;
 mod workload;
 mod workload_spec;
 
-pub use claim::ClaimTemplate;
+pub use claim::{ClaimTemplate, makes_zonal_volumes};
 pub use cluster::{ClusterObjects, Effort, NamespaceId, ReplayScope, Target};
 pub use diff::{
     ImmutableChange, default_pull_policy, immutable_change, refused_resize, same_value,
@@ -54,14 +55,16 @@ pub use object::{Body, Object};
 pub use pdb::{DisruptionBudget, Threshold};
 pub use placement::{
     HOSTNAME_LABEL, NODE_NAME_FIELD, NodeRules, PodTerm, Revisions, Spread, VolumeReach,
+    allowed_topologies,
 };
 pub use pod::{Container, ContainerRole, PodSpec, Probe, ProbeKind, is_port_name};
 pub use provisioning::{Provisioning, on_demand_sign, provisioning};
-pub use quota::ResourceQuota;
+pub use quota::{ResourceQuota, Scope};
 pub use reader::ValidationError;
 pub use resources::{Amount, Amounts, Basis, Side, is_extended, is_huge_pages};
 pub use review::{PolicyRefusal, Review, Unevaluated};
 pub use strategy::{CanaryStep, IntOrPercent, PodAllowance, Strategy};
+pub use trouble::{Dump, Trouble, TroubleKind, TroubledPod};
 pub use unplayed::gap_kind;
 pub use workload::Workload;
 pub use workload_spec::Presence;

@@ -214,7 +214,7 @@ impl<'a> Node<'a> {
     }
 
     /// The same node at the top of its estimate.
-    pub(super) fn at_its_largest(&self) -> Self {
+    pub fn at_its_largest(&self) -> Self {
         Self {
             estimated: self.most.clone().unwrap_or_default(),
             ..self.clone()

@@ -117,6 +117,24 @@ impl<'a> VolumeReach<'a> {
     }
 }
 
+/// The nodes for which a StorageClass makes volumes, unless that is any node.
+pub fn allowed_topologies(class: YamlNode<'_>) -> Option<VolumeReach<'_>> {
+    let at = class
+        .get("allowedTopologies")
+        .filter(|list| list.has_items())?;
+
+    let mut terms = Vec::new();
+    for term in at.items() {
+        let mut selector = Selector::default();
+        for label in term.get("matchLabelExpressions").items() {
+            let values = label.get("values").items().map(YamlNode::text);
+            selector.require(label.str("key"), Operator::In(values.collect()));
+        }
+        terms.push(selector);
+    }
+    Some(VolumeReach { at, terms })
+}
+
 fn node_selector_term(term: YamlNode) -> Selector {
     let mut selector = Selector::default();
     selector.add_expressions(term.get("matchExpressions"));
@@ -164,6 +182,8 @@ pub struct PodTerm<'a> {
     /// A term with no selector selects no pod.
     pub selector: Option<Selector<'a>>,
     pub revisions: Revisions,
+    /// An affinity term as an API server stores it that drops its lists of label keys.
+    pub without_label_keys: Option<Box<Self>>,
     pub namespaces: Vec<&'a str>,
     pub namespace_selector: Option<Selector<'a>>,
 }
@@ -173,7 +193,13 @@ impl<'a> PodTerm<'a> {
         affinity
             .get(REQUIRED)
             .items()
-            .map(|term| Self::read(term, labels))
+            .map(|term| {
+                let mut read = Self::read(term, labels);
+                if term.has("matchLabelKeys") || term.has("mismatchLabelKeys") {
+                    read.without_label_keys = Some(Box::new(Self::read(term, &Labels::default())));
+                }
+                read
+            })
             .collect()
     }
 
@@ -183,6 +209,7 @@ impl<'a> PodTerm<'a> {
             topology_key: at.str("topologyKey"),
             selector: at.get("labelSelector").map(Selector::read),
             revisions: Revisions::Any,
+            without_label_keys: None,
             namespaces: at.get("namespaces").items().map(YamlNode::text).collect(),
             namespace_selector: at.get("namespaceSelector").map(Selector::read),
         };
@@ -230,6 +257,7 @@ impl<'a> PodTerm<'a> {
             topology_key: HOSTNAME_LABEL,
             selector,
             revisions: Revisions::Others,
+            without_label_keys: None,
             namespaces: Vec::new(),
             namespace_selector: None,
         }

@@ -206,6 +206,8 @@ pub enum Strategy<'a> {
     Ordered {
         partition: u32,
         at: Option<YamlNode<'a>>,
+        /// Whether its `podManagementPolicy` is Parallel.
+        is_parallel: bool,
     },
     /// A DaemonSet's RollingUpdate.
     PerNode(Fenceposts<'a>),
@@ -321,6 +323,7 @@ impl<'a> Strategy<'a> {
         Self::Ordered {
             partition: partition.map_or(0, |count| count.value),
             at: partition.map(|count| count.at),
+            is_parallel: spec.str("podManagementPolicy") == "Parallel",
         }
     }
 

@@ -3,17 +3,17 @@
 use std::ops::{Deref, Range, RangeInclusive};
 
 use super::autoscaler::Autoscaler;
+use super::diff;
 use super::diff::same_value;
 use super::header::Meta;
 use super::kinds::WorkloadKind;
 use super::labels::{POD_INDEX_LABEL, POD_NAME_LABEL, Selector};
 use super::live;
+use super::live::Record;
 use super::object::Object;
 use super::pod::PodSpec;
 use super::review::{PolicyRefusal, Review};
 use super::workload_spec::{Presence, WorkloadSpec};
-use super::live::Record;
-use super::diff;
 use crate::applier::DeployTool;
 use crate::limits;
 use crate::yaml::{Lookup, YamlNode};
@@ -139,6 +139,11 @@ impl<'a> Workload<'a> {
             != "Delete"
     }
 
+    /// Whether its earlier ReplicaSets or ControllerRevisions stay once a rollout has finished.
+    pub fn keeps_history(&self) -> bool {
+        self.meta.spec().int("revisionHistoryLimit") != Some(0)
+    }
+
     /// Whether its pods stay, finished or not, until somebody deletes it.
     pub fn is_lasting_job(&self) -> bool {
         self.kind == WorkloadKind::Job
@@ -161,24 +166,30 @@ impl<'a> Workload<'a> {
         self.first_ordinal..self.first_ordinal.saturating_add(replicas)
     }
 
-    /// How many of a StatefulSet's pods a selector matches, given each one's own name and index.
+    /// How many of a StatefulSet's pods a selector matches.
     pub fn ordinals_matching(&self, selector: &Selector) -> u32 {
+        let ordinals = self.ordinals(self.min_replicas());
+        ordinals
+            .filter(|&ordinal| self.has_pod_matching(selector, ordinal))
+            .count() as u32
+    }
+
+    /// Whether a selector matches one pod of a StatefulSet, given its own name and index.
+    pub fn has_pod_matching(&self, selector: &Selector, ordinal: u32) -> bool {
         let Some(pod) = self.pod else {
-            return 0;
+            return false;
         };
-        let matches = |ordinal: &u32| {
-            selector
-                .requirements
-                .iter()
-                .all(|requirement| match requirement.key {
-                    POD_NAME_LABEL => requirement
-                        .operator
-                        .accepts(Some(&format!("{}-{ordinal}", self.meta.name))),
-                    POD_INDEX_LABEL => requirement.operator.accepts(Some(&ordinal.to_string())),
-                    _ => requirement.is_met_by(&pod.labels),
-                })
-        };
-        self.ordinals(self.min_replicas()).filter(matches).count() as u32
+
+        selector
+            .requirements
+            .iter()
+            .all(|requirement| match requirement.key {
+                POD_NAME_LABEL => requirement
+                    .operator
+                    .accepts(Some(&format!("{}-{ordinal}", self.meta.name))),
+                POD_INDEX_LABEL => requirement.operator.accepts(Some(&ordinal.to_string())),
+                _ => requirement.is_met_by(&pod.labels),
+            })
     }
 
     /// Whether a selector tells its pods apart.
@@ -214,8 +225,12 @@ impl<'a> Workload<'a> {
 
     /// A Ready pod, from before the template if the dump was taken during a rollout.
     pub fn serving_pod(&self) -> Option<&'a PodSpec<'a>> {
-        let mut pods = self.ready_pods().filter_map(|pod| pod.workload()?.pod.as_ref());
-        pods.clone().find(|pod| self.has_moved_on_from(pod)).or(pods.next())
+        let mut pods = self
+            .ready_pods()
+            .filter_map(|pod| pod.workload()?.pod.as_ref());
+        pods.clone()
+            .find(|pod| self.has_moved_on_from(pod))
+            .or(pods.next())
     }
 
     /// Whether its template has another image or size than one of its dumped pods.
@@ -223,7 +238,11 @@ impl<'a> Workload<'a> {
         let mut wanted = self.pod.iter().flat_map(|template| &template.containers);
 
         wanted.any(|wanted| {
-            let own = pod.containers.iter().find(|own| own.name == wanted.name).map(|own| own.at);
+            let own = pod
+                .containers
+                .iter()
+                .find(|own| own.name == wanted.name)
+                .map(|own| own.at);
             ["image", "resources"].iter().any(|field| {
                 let value = wanted.at.get(field);
                 value.is_some_and(|value| !live::has_all_of(own.get(field), value, Record::Whole))
@@ -238,8 +257,11 @@ impl<'a> Workload<'a> {
         {
             let applied = live::last_applied(earlier.meta.yaml);
             let applied = applied.as_ref().map(|object| &object["spec"]["template"]);
-            return live::has_all_of(Some(running.template), pod.template, Record::of(earlier.meta.yaml))
-                && !diff::drops_a_field(running.template, Some(pod.template), applied);
+            return live::has_all_of(
+                Some(running.template),
+                pod.template,
+                Record::of(earlier.meta.yaml),
+            ) && !diff::drops_a_field(running.template, Some(pod.template), applied);
         }
 
         same_value(

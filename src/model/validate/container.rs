@@ -81,8 +81,15 @@ fn sleeps_within_grace<'a>(container: YamlNode<'a>, pod: &PodSpec, reader: &mut 
         if let Some(at) = sleep.get("seconds")
             && sleep.int("seconds") > Some(pod.grace_seconds.into())
         {
-            let problem = format!("this sleep is longer than the grace period of {} seconds", pod.grace_seconds);
-            reader.refuse(at, problem, "shorten it, or raise terminationGracePeriodSeconds");
+            let problem = format!(
+                "this sleep is longer than the grace period of {} seconds",
+                pod.grace_seconds
+            );
+            reader.refuse(
+                at,
+                problem,
+                "shorten it, or raise terminationGracePeriodSeconds",
+            );
         }
     }
 }

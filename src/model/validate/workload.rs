@@ -58,7 +58,7 @@ fn header<'a>(meta: &Meta<'a>, reader: &mut Reader<'a>) {
     if meta.name.is_empty() {
         reader.refuse(meta.at(), "the object has no name", "add metadata.name");
     }
-    
+
     // A StatefulSet's name becomes the host name of its pods.
     let form = match meta.kind {
         "StatefulSet" => &names::DNS_LABEL,

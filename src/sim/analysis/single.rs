@@ -3,13 +3,15 @@
 use super::load::NeighbourLoad;
 use super::placement_problem::BRIEF_SEARCH;
 use super::placements;
+use super::volumes;
 use crate::ids::Id;
-use crate::model::{NodeId, Object, live};
+use crate::model::{NodeId, live};
 use crate::sim::controller::{Controller, PodCounts};
 use crate::sim::engine::{self, AccountId, Blocker, Limits, PodSet, RolloutState, Trace};
 use crate::sim::ids::{ByRevision, Revision};
 use crate::sim::outcome::{Outcome, Uncertainty};
 use crate::sim::quota::{self, Account, QuotaLedger, QuotaShortage};
+use crate::sim::scheduler::Volumes;
 use crate::sim::scheduler::{self, Conflict, Extent, FitError, RevisionMatch};
 use crate::sim::steady_state::{NodesAtRest, SteadyState, WorkloadState};
 
@@ -141,16 +143,30 @@ impl<'s, 'a> SingleRollout<'s, 'a> {
         sets.old.is_admitted &= self.grows_old_set;
         sets.old.counts = PodCounts::all_ready(self.old_pods(replicas));
 
+        let revision_cost = if own.template_changes && own.exists {
+            own.revision_cost.as_ref()
+        } else {
+            None
+        };
+        let has_volumes =
+            self.state.nodes.as_ref().is_some_and(|nodes| {
+                nodes.scheduler.constraints[sets.new.id].has_volumes_of_its_own()
+            });
+
         RolloutState {
             replicas,
             controller: self.controller(replicas),
             sets,
             becomes_ready: self.becomes_ready,
-            revision_cost: if own.template_changes && own.exists {
-                own.revision_cost.as_ref()
-            } else {
+            revision_cost,
+            revision_refund: if own.workload.keeps_history() {
                 None
+            } else {
+                revision_cost
             },
+            // With the same shape, each new pod has the place of the old one to go back to.
+            follows_volumes: has_volumes && (self.state.is_change() || own.is_serving),
+            vacated: None,
             daemon_nodes: self.daemon_nodes.as_ref().map(|nodes| nodes.all.as_slice()),
             exclusion: self.exclusion(),
             watched_resource: None,
@@ -210,6 +226,10 @@ impl<'s, 'a> SingleRollout<'s, 'a> {
             return Outcome::new(replicas, Trace::stalled_on(Blocker::Nodes(error)));
         }
 
+        if let Some(outcome) = volumes::shortage(self.state, self.own, replicas) {
+            return outcome;
+        }
+
         match &self.state.nodes {
             Some(nodes) => {
                 placements::analyse(self.state, nodes, start, account, load, self.search_steps)
@@ -238,23 +258,16 @@ impl<'s, 'a> SingleRollout<'s, 'a> {
         let kept = start
             .controller
             .old_pods_kept(start.replicas, start.sets.old.counts);
-        let is_replaced = |claim: &&&Object| {
-            claim
-                .meta
-                .name
-                .rsplit('-')
-                .next()
-                .and_then(|ordinal| ordinal.parse().ok())
-                .is_some_and(|ordinal| (kept..start.replicas).contains(&ordinal))
+        let Volumes::Bound(volumes) = &self.own.volumes else {
+            return None;
         };
-        let mut volumes = self
-            .own
-            .workload
-            .live_claims
+        let workload = self.own.workload;
+        let replaced = workload.ordinals(kept).end..workload.ordinals(start.replicas).end;
+
+        volumes
             .iter()
-            .filter(is_replaced)
-            .filter_map(|claim| self.state.target.desired.reach_of(claim));
-        volumes.find_map(|volume| scheduler.volume_error(self.own.pod_set(Revision::New), &volume))
+            .filter(|(ordinal, _)| replaced.contains(ordinal))
+            .find_map(|(_, volume)| scheduler.volume_error(self.own.pod_set(Revision::New), volume))
     }
 
     /// A StatefulSet whose `ordinals.start` moves creates all its missing pods before it deletes
@@ -340,7 +353,10 @@ impl<'s, 'a> SingleRollout<'s, 'a> {
         let adds_objects = own.is_long_running()
             && ((!is_change && (!own.is_serving || lacks_claims))
                 || !own.exists
-                || start.replicas > own.running_pods);
+                || start.replicas > own.running_pods
+                || own
+                    .previous
+                    .is_some_and(|previous| previous.first_ordinal != own.workload.first_ordinal));
         let adds_pods = !is_change && !matches!(load, NeighbourLoad::Crowded) && !own.is_serving;
 
         let mut overdrawn = Vec::new();

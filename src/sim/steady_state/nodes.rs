@@ -8,8 +8,10 @@ use super::workload::WorkloadState;
 use crate::ids::IdVec;
 use crate::model::Node;
 use crate::model::NodeId;
+use crate::model::{Namespace, NamespaceId};
 use crate::sim::ids::{ByRevision, CPU, MEMORY, PodSetId, Revision};
 use crate::sim::scheduler::{Layout, NodePhase, Placement, Scheduler, SchedulerPod, WantedPods};
+use rustc_hash::FxHashSet;
 
 /// With more nodes or workloads than this, the analysis does not go looking for a bad placement.
 const SMALL_CLUSTER: usize = 32;
@@ -17,7 +19,16 @@ const SMALL_CLUSTER: usize = 32;
 pub(super) fn scheduler<'a>(
     nodes: &'a IdVec<NodeId, Node<'a>>,
     workloads: &[WorkloadState<'a>],
+    namespaces: &IdVec<NamespaceId, Namespace>,
 ) -> Scheduler<'a> {
+    let mut guarded = FxHashSet::default();
+    for (id, namespace) in namespaces.with_ids() {
+        for selector in namespace.budgets.iter().flat_map(|budget| &budget.selector) {
+            let selected = namespace.selected(selector);
+            guarded.extend(selected.map(|index| (id, namespace.workloads[index].meta.name)));
+        }
+    }
+
     let mut pods = IdVec::default();
 
     for state in workloads {
@@ -25,6 +36,8 @@ pub(super) fn scheduler<'a>(
             pods.push(state.pods[revision].as_deref().map(|pod| SchedulerPod {
                 pod,
                 is_daemon: state.is_daemon_set(),
+                has_budget: guarded.contains(&(state.namespace, state.workload.meta.name)),
+                volumes: &state.volumes,
             }));
         }
     }
@@ -74,6 +87,13 @@ impl<'a> NodesAtRest<'a> {
             if packed.pods_left_out < likely.pods_left_out {
                 likely = packed;
             }
+        }
+
+        // Where not all pods fit, preemption has left out those of the lowest priority.
+        let mut by_priority = running.clone();
+        by_priority.sort_by_key(|pods| Reverse(scheduler.constraints[pods.set].priority));
+        if likely.pods_left_out > 0 && by_priority != running {
+            likely = fill(&scheduler, &pinned, &by_priority, Scoring::Spread);
         }
 
         let mut crowded = None;
@@ -212,7 +232,7 @@ fn place_daemons(placement: &mut Placement, set: PodSetId) {
         }
         match placement.phase(node) {
             NodePhase::Running | NodePhase::Cordoned => placement.bind(set, node),
-            NodePhase::Spare => placement.reserve(set, node),
+            NodePhase::Spare => placement.expect_daemon(set, node),
         }
     }
 }

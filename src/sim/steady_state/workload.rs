@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use crate::admission::{self, AdmissionRequest, AdmittedPod, Assumptions};
+use crate::model::{self, Strategy};
 use crate::model::{
     ClusterObjects, Namespace, NamespaceId, Presence, Side, Target, Workload, WorkloadKind, live,
 };
 use crate::sim::ids::{ByRevision, PodSetId, Revision, WorkloadId};
 use crate::sim::quota::RowAmounts;
+use crate::sim::scheduler::Volumes;
 
 /// A workload that has or will have pods on the cluster.
 #[derive(Clone, Copy)]
@@ -46,10 +48,7 @@ impl<'a> Revisions<'a> {
             cluster,
             settings: self.target.settings,
             assumptions: self.assumptions,
-            makes_claims: workload.claim_templates.is_empty()
-                || self
-                    .installed(workload)
-                    .is_none_or(|earlier| workload.max_replicas() > earlier.min_replicas()),
+            installed: self.installed(workload),
         }
     }
 
@@ -75,6 +74,58 @@ impl<'a> Revisions<'a> {
             return None;
         }
         admission::admit(&self.request(workload, namespace, cluster)).map(Arc::new)
+    }
+
+    fn below_partition(
+        self,
+        workload: &Workload,
+        pods: u32,
+    ) -> Option<(Arc<AdmittedPod<'a>>, u32)> {
+        let Strategy::Ordered {
+            partition: partition @ 1..,
+            ..
+        } = workload.strategy
+        else {
+            return None;
+        };
+        let cluster = self.target.running.as_ref()?;
+        let installed = self.installed(workload)?;
+
+        let pod = self.admit(
+            installed,
+            cluster.namespace(installed.meta.namespace)?,
+            cluster,
+        )?;
+        Some((pod, partition.min(pods)))
+    }
+
+    /// A dump shows where a StatefulSet's volumes are. Without one, their class may show that each
+    /// stays in the zone where it was made.
+    fn volumes(self, workload: &'a Workload<'a>) -> Volumes<'a> {
+        let desired = &self.target.desired;
+        let installed = self.installed(workload).zip(self.target.running.as_ref());
+
+        for (workload, cluster) in [(workload, desired)].into_iter().chain(installed) {
+            let bound: Vec<_> = workload
+                .live_claims
+                .iter()
+                .filter_map(|&claim| {
+                    Some((live::ordinal(claim.meta.name)?, cluster.reach_of(claim)?))
+                })
+                .collect();
+            if !bound.is_empty() {
+                return Volumes::Bound(bound);
+            }
+        }
+
+        let mut classes = workload
+            .claim_templates
+            .iter()
+            .filter_map(|claim| desired.storage_class(claim.class));
+        match classes.find(|class| model::makes_zonal_volumes(&class.meta)) {
+            Some(class) if workload.live_claims.is_empty() => Volumes::Zonal(class.meta.at()),
+            _ => Volumes::Anywhere,
+        }
     }
 
     /// An invalid workload never reached the cluster, so it does not count.
@@ -103,6 +154,11 @@ pub struct WorkloadState<'a> {
     pub installed: Option<&'a Workload<'a>>,
     /// A pod of the old revision as today's admission leaves it, if a scale-up adds any.
     pub added_old_pod: Option<Arc<AdmittedPod<'a>>>,
+    /// After the change, a StatefulSet has so many pods of the running revision left.
+    pub below_partition: Option<(Arc<AdmittedPod<'a>>, u32)>,
+    pub volumes: Volumes<'a>,
+    /// Whether today's admission would refuse the next pod of a workload that is only a fact.
+    pub is_refused_today: bool,
     pub deployer: Option<Box<AdmittedPod<'a>>>,
     /// What the new workloads that are applied after this one cost as objects.
     pub later_objects: Option<RowAmounts>,
@@ -171,6 +227,15 @@ impl<'a> WorkloadState<'a> {
                 .and_then(|previous| revisions.admit(previous, namespace, desired)),
             deployer: admission::as_deployer(&revisions.request(workload, namespace, desired))
                 .map(Box::new),
+            below_partition: None,
+            volumes: revisions.volumes(workload),
+            is_refused_today: new.as_ref().is_some_and(|pod| {
+                workload.meta.is_live
+                    && !workload.meta.is_linted
+                    && workload.rolls()
+                    && admission::refusal(pod, &revisions.request(workload, namespace, desired))
+                        .is_some()
+            }),
             later_objects: None,
             exists,
             template_changes: workload.rolls()
@@ -192,6 +257,9 @@ impl<'a> WorkloadState<'a> {
         };
         state.take_live_pods(&revisions.request(workload, namespace, desired));
         state.count_pods(participant);
+        if revisions.running.is_none() {
+            state.below_partition = revisions.below_partition(workload, state.running_pods);
+        }
         state
     }
 
@@ -203,7 +271,8 @@ impl<'a> WorkloadState<'a> {
             return;
         }
 
-        if running.meta.is_live
+        // Pods that run were admitted once, whatever admission would say of them today.
+        if (running.meta.is_live || !self.is_admitted(Revision::Old))
             && !self.is_daemon_set()
             && let Some(pod) = running.serving_pod()
         {
@@ -278,6 +347,15 @@ impl<'a> WorkloadState<'a> {
         self.pods[revision]
             .as_ref()
             .is_some_and(|pod| pod.refusal.is_none())
+    }
+
+    /// Whether the pods below its partition ask for less of something than its template does.
+    pub fn keeps_smaller_pods(&self) -> bool {
+        let (Some((kept, _)), Some(new)) = (&self.below_partition, &self.pods.new) else {
+            return false;
+        };
+        let mut resources = new.requested_resources();
+        resources.any(|name| kept.total(Side::Request, name) < new.total(Side::Request, name))
     }
 
     pub fn is_daemon_set(&self) -> bool {
