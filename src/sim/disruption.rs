@@ -7,6 +7,7 @@ use crate::limits;
 use crate::model::{
     DisruptionBudget, NamespaceId, Threshold, Workload, WorkloadIndex, WorkloadKind,
 };
+use std::collections::BTreeMap;
 
 /// This stands for any number of pods, and leaves room to count one further.
 const UNBOUNDED: u32 = u32::MAX - 1;
@@ -136,11 +137,17 @@ impl<'a> BudgetStatus<'a> {
         status
     }
 
-    pub fn selects_all_of(&self, workload: &Workload) -> bool {
-        self.budget.selector.as_ref().is_none_or(|selector| {
-            !workload.is_split_by(selector)
-                || workload.ordinals_matching(selector) == workload.min_replicas()
+    /// Whether it selects one pod of a workload that it selects some of.
+    pub fn selects(&self, workload: &Workload, ordinal: u32) -> bool {
+        let selector = self.budget.selector.as_ref();
+        selector.is_none_or(|selector| {
+            !workload.is_split_by(selector) || workload.has_pod_matching(selector, ordinal)
         })
+    }
+
+    pub fn tells_apart(&self, workload: &Workload) -> bool {
+        let selector = self.budget.selector.as_ref();
+        selector.is_some_and(|selector| workload.is_split_by(selector))
     }
 
     fn is_plain_minimum(&self) -> bool {
@@ -185,6 +192,38 @@ fn desired_healthy(threshold: Threshold, pods: u32, ownerless: u32) -> u32 {
     }
 }
 
+/// The budgets that bear on the eviction of each workload's pods.
+pub fn budgets_by_workload<'b, 'a>(
+    budgets: &'b [BudgetStatus<'a>],
+) -> BTreeMap<WorkloadIndex, Vec<&'b BudgetStatus<'a>>> {
+    let mut by_workload: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for status in budgets {
+        for &index in &status.evicted {
+            by_workload.entry(index).or_default().push(status);
+        }
+    }
+    by_workload
+}
+
+/// Of a workload's budgets, those that select one and the same pod, if several do. The eviction API
+/// refuses such a pod, whatever they allow.
+pub fn overlapping<'a>(
+    workload: &Workload,
+    budgets: &[&BudgetStatus<'a>],
+) -> Vec<&'a DisruptionBudget<'a>> {
+    let is_split = budgets.iter().any(|status| status.tells_apart(workload));
+
+    for ordinal in workload.ordinals(if is_split { workload.min_replicas() } else { 1 }) {
+        let selecting = budgets
+            .iter()
+            .filter(|status| status.selects(workload, ordinal));
+        if selecting.clone().count() > 1 {
+            return selecting.map(|status| status.budget).collect();
+        }
+    }
+    Vec::new()
+}
+
 /// Whether each workload's pods can be evicted. It is `None` for one that a drain has no pods of to
 /// evict.
 pub(super) fn drains(
@@ -199,21 +238,14 @@ pub(super) fn drains(
         drains.push(if has_pods { Some(Drain::Allowed) } else { None });
     }
 
-    let mut has_budget = IdVec::filled(false, workloads.len());
-    for status in budgets {
-        for &index in &status.evicted {
-            // The eviction API refuses a pod that two budgets select, whatever they allow.
-            let selects_all = status.selects_all_of(workloads[index.index()].workload);
-            let drain = if has_budget[index] && selects_all {
-                Drain::Blocked
-            } else {
-                status.drain
-            };
-            drains[index] = drains[index].max(Some(drain));
-            has_budget[index] |= selects_all;
-        }
+    for (index, own) in budgets_by_workload(budgets) {
+        let worst = own.iter().map(|status| status.drain).max();
+        drains[index] = if overlapping(workloads[index.index()].workload, &own).is_empty() {
+            drains[index].max(worst)
+        } else {
+            Some(Drain::Blocked)
+        };
     }
-
     drains
 }
 

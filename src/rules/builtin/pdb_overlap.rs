@@ -1,28 +1,20 @@
-use std::collections::BTreeMap;
-
 use crate::finding::Findings;
-use crate::model::{Meta, WorkloadIndex};
 use crate::phrase::list;
 use crate::rules::context::NamespaceContext;
+use crate::sim;
 
 const MOST_NAMED: usize = 4;
 
 /// The eviction API refuses a pod that two budgets select, whatever they allow.
 pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<'a>) {
-    let mut budgets_of: BTreeMap<WorkloadIndex, Vec<&Meta>> = BTreeMap::new();
-    for status in &context.result.budgets {
-        for &index in &status.evicted {
-            budgets_of
-                .entry(index)
-                .or_default()
-                .push(&status.budget.meta);
-        }
-    }
+    for (index, statuses) in sim::budgets_by_workload(&context.result.budgets) {
+        let workload = &context.namespace.workloads[index];
+        let meta = workload.meta;
+        let overlapping = sim::overlapping(workload, &statuses);
+        let mut budgets: Vec<_> = overlapping.iter().map(|budget| &budget.meta).collect();
 
-    for (index, mut budgets) in budgets_of {
-        let meta = context.namespace.workloads[index].meta;
         let is_linted = meta.is_linted || budgets.iter().any(|budget| budget.is_linted);
-        if budgets.len() < 2 || !is_linted {
+        if budgets.is_empty() || !is_linted {
             continue;
         }
 

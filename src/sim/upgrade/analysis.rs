@@ -10,6 +10,7 @@ use super::setup::Setup;
 use crate::admission::Assumptions;
 use crate::doubt::Doubt;
 use crate::model::Effort;
+use crate::sim::steady_state::WorkloadState;
 
 use crate::limits;
 use crate::model::{self, Provisioning, Side, Target, Workload};
@@ -171,7 +172,9 @@ pub fn play_upgrade<'a>(
             }
         });
     }
-    if doubt.is_some() {
+    if doubt.is_some()
+        || (verdict == Verdict::Stuck && is_within_margin(target, plan, replacements, purpose))
+    {
         verdict = Verdict::AtRisk;
     }
 
@@ -194,8 +197,26 @@ pub fn play_upgrade<'a>(
     })
 }
 
-/// The driver plays neither the preemption of daemons and of unknown classes, nor nodes that are
-/// made on demand, nor an autoscaler's other sizes.
+/// Whether nodes at the top of their estimated sizes might let the upgrade finish.
+fn is_within_margin<'a>(
+    target: &'a Target<'a>,
+    plan: &UpgradePlan,
+    replacements: &[Replacement],
+    purpose: Purpose,
+) -> bool {
+    if target.desired.largest_nodes.is_none() {
+        return false;
+    }
+
+    let state = SteadyState::new(target, Scenario::NextRollout, Assumptions::LargestNodes);
+    state.nodes.as_ref().is_some_and(|nodes| {
+        let setup = Setup::new(&state, nodes, replacements);
+        Runs::of(&setup, plan, purpose, &|| {}).verdict(&setup) != Verdict::Stuck
+    })
+}
+
+/// The driver plays neither preemption by unknown classes, nor nodes that are made on demand, nor
+/// an autoscaler's other sizes. A workload that is only a fact may be exempt from admission.
 fn is_certain(setup: &Setup, ending: &Ending, runs: &Runs) -> bool {
     let state = setup.state;
     if let Some(hang) = &ending.hang {
@@ -237,7 +258,11 @@ fn is_certain(setup: &Setup, ending: &Ending, runs: &Runs) -> bool {
             .filter_map(|own| Some((own.workload, own.pods.new.as_ref()?)))
     };
     let mut absent = pods().filter(|(workload, _)| ending.absentee_of(workload).is_some());
+    let may_be_exempt =
+        |own: &WorkloadState| own.is_refused_today && ending.absentee_of(own.workload).is_some();
+
     runs.is_exhaustive
+        && !state.workloads.iter().any(may_be_exempt)
         && !absent.any(|(_, pod)| {
             let provisioning = model::provisioning(
                 &state.target.desired,
@@ -247,7 +272,10 @@ fn is_certain(setup: &Setup, ending: &Ending, runs: &Runs) -> bool {
             );
             matches!(provisioning, Provisioning::MayCome(_))
                 || pod.assumed_mesh.is_some()
-                || pods().any(|(_, other)| pod.priority.may_displace(&other.priority))
+                || pods().any(|(_, other)| {
+                    pod.priority.value.and(other.priority.value).is_none()
+                        && pod.priority.may_displace(&other.priority)
+                })
         })
 }
 

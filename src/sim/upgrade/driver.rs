@@ -7,6 +7,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::ending::{Absentee, Ending, Hang, NodeDrain, WorstSeen};
 use super::plan::{Replacement, UpgradePlan};
+use super::pods::{Pod, ReadyPods};
 use super::setup::Setup;
 use crate::ids::IdVec;
 use crate::model::{NamespaceId, NodeId, Workload, WorkloadKind};
@@ -15,14 +16,6 @@ use crate::sim::engine::{Exploration, Pruned};
 use crate::sim::ids::{PodSetId, Revision, WorkloadId};
 use crate::sim::quota::Account;
 use crate::sim::scheduler::{NodePhase, Placement, mix};
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Pod {
-    set: PodSetId,
-    /// The position of its bound volume among its StatefulSet's claims.
-    claim: Option<usize>,
-    is_ready: bool,
-}
 
 pub(super) struct Driver<'r, 's, 'a> {
     setup: &'r Setup<'s, 'a>,
@@ -34,8 +27,10 @@ pub(super) struct Driver<'r, 's, 'a> {
     pods_on: IdVec<NodeId, Vec<Pod>>,
     /// The nodes that take pods, with those that joined last at the end.
     open_nodes: Vec<NodeId>,
-    ready: IdVec<WorkloadId, u32>,
-    starting: Vec<(WorkloadId, NodeId)>,
+    ready: ReadyPods,
+    starting: Vec<(Pod, NodeId)>,
+    /// The pods that their controllers have yet to create.
+    awaited: Vec<Pod>,
     pending: Vec<Pod>,
     refused: Vec<WorkloadId>,
     drains: Vec<NodeDrain<'a>>,
@@ -70,7 +65,8 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
                 .collect(),
             pods_on: nodes.map(|_| Vec::new()),
             open_nodes: nodes.ids().filter(|&node| !nodes[node].is_spare).collect(),
-            ready: setup.state.workloads.map(|_| 0),
+            ready: ReadyPods::none(setup.state.workloads.len()),
+            awaited: Vec::new(),
             starting: Vec::new(),
             pending: Vec::new(),
             refused: Vec::new(),
@@ -96,6 +92,9 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
                 }
                 self.drains.push(drain);
             }
+            replacements
+                .iter()
+                .for_each(|lost| self.stop_daemons(lost.old));
             self.settle()?;
             return Ok(self.ending(None));
         }
@@ -109,7 +108,7 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
             }
 
             for replacement in batch {
-                self.placement.set_phase(replacement.old, NodePhase::Spare);
+                self.leave(replacement.old);
                 on_drained();
             }
             gone += batch.len();
@@ -124,47 +123,70 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
         let Setup {
             state,
             nodes,
-            unready,
+            dumped,
             ..
         } = self.setup;
+
         for own in &state.workloads {
             let set = own.pod_set(Revision::Old);
-            self.ready[own.id] = nodes.pinned.pod_count(set);
-            for (node, count) in nodes.pinned.pods_of(set).filter(|_| !own.is_daemon_set()) {
-                (0..count).for_each(|_| {
-                    self.note(
-                        Pod {
-                            set,
-                            claim: None,
-                            is_ready: true,
-                        },
-                        node,
-                    )
-                });
+            for (node, count) in nodes.pinned.pods_of(set) {
+                let there = dumped[own.id]
+                    .iter()
+                    .filter(|pod| pod.node == node && pod.is_ready);
+                let ordinals = there.map(|pod| pod.ordinal).chain(std::iter::repeat(None));
+
+                for pod in ordinals
+                    .take(count as usize)
+                    .map(|ordinal| Pod::of(set, ordinal))
+                {
+                    self.ready.add(pod);
+                    if !own.is_daemon_set() {
+                        self.note(pod, node);
+                    }
+                }
             }
-        }
-        for &(workload, node) in unready {
-            let set = PodSetId::of(workload, Revision::Old);
-            self.placement.bind(set, node);
-            self.note(
-                Pod {
-                    set,
-                    claim: None,
-                    is_ready: false,
-                },
-                node,
-            );
+
+            for unready in dumped[own.id].iter().filter(|pod| !pod.is_ready) {
+                self.placement.bind(set, unready.node);
+                self.note(
+                    Pod {
+                        is_healthy: false,
+                        ..Pod::of(set, unready.ordinal)
+                    },
+                    unready.node,
+                );
+            }
         }
 
         for wanted in nodes.neighbours(|_| false) {
             self.place_at_rest(wanted.set, wanted.count, nodes.likely.pod_count(wanted.set))?;
         }
-
         self.make_ready();
-        for (workload, &ready) in self.ready.with_ids() {
-            self.worst.fewest[workload].update(|fewest| fewest.min(ready));
+
+        for (workload, fewest) in self.worst.fewest.with_ids() {
+            fewest.update(|fewest| fewest.min(self.ready.count(workload)));
         }
         Ok(())
+    }
+
+    /// The ordinals that no placed pod has, where those matter.
+    fn unplaced_ordinals(&self, set: PodSetId, count: u32) -> Vec<u32> {
+        if !self.setup.needs_ordinals(set.workload()) {
+            return Vec::new();
+        }
+
+        let placed = self
+            .placement
+            .nodes_of(set)
+            .flat_map(|node| &self.pods_on[node]);
+        let taken: Vec<_> = placed
+            .filter(|pod| pod.set == set)
+            .filter_map(|pod| pod.ordinal)
+            .collect();
+        let all = self.setup.state.workloads[set.workload()]
+            .workload
+            .ordinals(count);
+        all.filter(|ordinal| !taken.contains(ordinal)).collect()
     }
 
     /// A placement that leaves out one of the `known_to_fit` pods is not the real one.
@@ -174,14 +196,11 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
         count: u32,
         known_to_fit: u32,
     ) -> Result<(), Pruned> {
-        let pod = Pod {
-            set,
-            claim: None,
-            is_ready: true,
-        };
+        let mut ordinals = self.unplaced_ordinals(set, count).into_iter();
         let mut likely = self.likely_nodes(set).into_iter();
 
         for placed in self.placement.pod_count(set)..count {
+            let pod = Pod::of(set, ordinals.next());
             let is_placed = if self.exploration.is_exhaustive() {
                 self.schedule(pod)?
             } else {
@@ -223,12 +242,37 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
 
     fn join(&mut self, joined: &mut usize, wanted: usize) -> Result<(), Pruned> {
         for replacement in self.setup.replacements.iter().take(wanted).skip(*joined) {
-            self.placement
-                .set_phase(replacement.new, NodePhase::Running);
-            self.open_nodes.push(replacement.new);
+            self.open(replacement.new);
             *joined += 1;
         }
         self.settle()
+    }
+
+    fn open(&mut self, node: NodeId) {
+        self.placement.join(node);
+        self.open_nodes.push(node);
+
+        for &set in self.placement.daemons_to_come(node) {
+            self.ready.add(Pod::of(set, None));
+        }
+    }
+
+    fn leave(&mut self, node: NodeId) {
+        self.stop_daemons(node);
+        self.placement.set_phase(node, NodePhase::Spare);
+    }
+
+    fn stop_daemons(&mut self, node: NodeId) {
+        for &set in &self.setup.daemon_sets {
+            if self.placement.pods_on(set, node) > 0 {
+                self.placement.remove(set, node);
+                self.ready.remove(Pod::of(set, None));
+            }
+        }
+
+        let daemon_sets = &self.setup.daemon_sets;
+        self.pending
+            .retain(|pod| pod.home != Some(node) || !daemon_sets.contains(&pod.set));
     }
 
     fn cordon(&mut self, batch: &[Replacement]) {
@@ -253,7 +297,7 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
             while let Some((pod, node)) = self.next_eviction(batch)? {
                 self.evict(pod, node);
 
-                let move_time = self.setup.move_times[pod.set.workload()];
+                let move_time = self.setup.move_times[pod.workload()];
                 slowest = Some(move_time.at_once_with(slowest.unwrap_or_default()));
                 if let Some(drain) = drains.iter_mut().find(|drain| drain.node == node) {
                     drain.moved.push(self.workload_of(pod));
@@ -282,10 +326,12 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
         }
 
         Ok(self.pods_in(batch).next().map(|(pod, node)| {
-            let id = pod.set.workload();
-            let budgets = self.setup.budgets_of[id]
-                .iter()
-                .map(|&budget| self.setup.budgets[budget].status.clone());
+            let id = pod.workload();
+            let budgets = self
+                .setup
+                .budgets_of_pod(id, pod.ordinal)
+                .into_iter()
+                .map(|budget| self.setup.budgets[budget].status.clone());
             Hang {
                 node,
                 workload: self.setup.state.workloads[id].workload,
@@ -296,14 +342,14 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
     }
 
     fn workload_of(&self, pod: Pod) -> &'a Workload<'a> {
-        self.setup.state.workloads[pod.set.workload()].workload
+        self.setup.state.workloads[pod.workload()].workload
     }
 
     /// Gives each workload once.
     fn workloads_of(&self, pods: &[Pod]) -> Vec<&'a Workload<'a>> {
         let mut pods = pods.to_vec();
         pods.sort_unstable();
-        pods.dedup_by_key(|pod| pod.set.workload());
+        pods.dedup_by_key(|pod| pod.workload());
         pods.into_iter().map(|pod| self.workload_of(pod)).collect()
     }
 
@@ -322,7 +368,7 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
             return Ok(first);
         };
 
-        let budgets_of = |pod: Pod| &self.setup.budgets_of[pod.set.workload()];
+        let budgets_of = |pod: Pod| self.setup.budgets_of_pod(pod.workload(), pod.ordinal);
         if budgets_of(pod).is_empty() {
             return Ok(first);
         }
@@ -335,29 +381,8 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
         self.choose("eviction", &rivals)
     }
 
-    /// Agrees with the eviction API, which refuses a pod that two budgets select.
     fn may_evict(&self, pod: Pod) -> bool {
-        let workload = pod.set.workload();
-        let budget = match self.setup.budgets_of[workload][..] {
-            [] => return true,
-            [only] => &self.setup.budgets[only],
-            _ => return false,
-        };
-
-        let healthy: u32 = budget
-            .selected
-            .iter()
-            .map(|&selected| self.ready[selected])
-            .sum();
-        let desired = budget.status.desired_healthy;
-
-        if !pod.is_ready
-            && (budget.status.budget.always_allows_unhealthy()
-                || (healthy >= desired && desired > 0))
-        {
-            return true;
-        }
-        budget.status.unscalable.is_none() && healthy > desired
+        self.ready.may_evict(pod, self.setup)
     }
 
     fn evict(&mut self, pod: Pod, node: NodeId) {
@@ -365,57 +390,77 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
             self.pods_on[node].swap_remove(position);
         }
         self.placed_hash = self.placed_hash.wrapping_sub(hash_of(pod, node));
-        self.placement.terminate(pod.set, node);
-        self.placement.finish_terminations();
+        self.placement.remove(pod.set, node);
 
-        let own = &self.setup.state.workloads[pod.set.workload()];
+        let own = &self.setup.state.workloads[pod.workload()];
         match self
             .starting
             .iter()
-            .position(|&starting| starting == (own.id, node))
+            .position(|&starting| starting == (pod, node))
         {
             Some(position) => _ = self.starting.swap_remove(position),
-            None => self.ready[own.id] -= u32::from(pod.is_ready),
+            None => self.ready.remove(pod),
         }
-        self.worst.fewest[own.id].update(|fewest| fewest.min(self.ready[own.id]));
-
-        let account = &mut self.accounts[own.namespace];
-        account.used.refund(&own.costs[pod.set.revision()], 1);
+        self.worst.fewest[own.id].update(|fewest| fewest.min(self.ready.count(own.id)));
+        self.accounts[own.namespace]
+            .used
+            .refund(&own.costs[pod.set.revision()], 1);
         if own.workload.kind == WorkloadKind::Pod {
             return;
         }
 
         let set = self.setup.set_of_replacement(own.id);
-        let cost = &own.costs[set.revision()];
-        if own.is_admitted(Revision::New) && account.admits_one(cost) {
-            account.used.charge(cost, 1);
-            let claim = (0..own.workload.live_claims.len())
-                .find(|&claim| self.reaches(own.id, claim, node) == Some(true));
-            if own.makes_pods_in_order() && self.pending.iter().any(|other| other.set == set) {
-                self.worst.staggered.borrow_mut().insert(own.id);
-            }
-            self.pending.push(Pod {
-                set,
-                claim,
-                is_ready: true,
-            });
-        } else {
-            self.refused.push(own.id);
+        if own.makes_pods_in_order()
+            && self
+                .pending
+                .iter()
+                .chain(&self.awaited)
+                .any(|other| other.set == set)
+        {
+            self.worst.staggered.borrow_mut().insert(own.id);
         }
+
+        let is_tied = own.is_daemon_set()
+            || self.placement.scheduler.constraints[set].has_volumes_of_its_own();
+        self.awaited.push(Pod {
+            home: pod.home.or(is_tied.then_some(node)),
+            ..Pod::of(set, pod.ordinal)
+        });
+        self.create_awaited();
     }
 
-    /// It is `None` for a claim whose volume any node can use.
-    fn reaches(&self, workload: WorkloadId, claim: usize, node: NodeId) -> Option<bool> {
-        let state = self.setup.state;
-        let volume = state
-            .target
-            .desired
-            .reach_of(state.workloads[workload].workload.live_claims[claim])?;
-        Some(self.placement.scheduler.can_reach(&volume, node))
+    /// Has each controller ask for the pods whose turn it is. Says whether there were any.
+    fn create_awaited(&mut self) -> bool {
+        let due: Vec<_> = self
+            .awaited
+            .extract_if(.., |pod| self.ready.may_create(*pod, self.setup))
+            .collect();
+
+        for &pod in &due {
+            let own = &self.setup.state.workloads[pod.workload()];
+            let account = &mut self.accounts[own.namespace];
+            let cost = &own.costs[pod.set.revision()];
+
+            if own.is_admitted(Revision::New) && !own.is_refused_today && account.admits_one(cost) {
+                account.used.charge(cost, 1);
+                self.pending.push(pod);
+            } else {
+                self.refused.push(own.id);
+            }
+        }
+        !due.is_empty()
+    }
+
+    fn settle(&mut self) -> Result<(), Pruned> {
+        self.start_pending()?;
+        while self.create_awaited() {
+            self.start_pending()?;
+        }
+        Ok(())
     }
 
     /// Schedules every pending pod that fits, in any order, and lets those become Ready.
-    fn settle(&mut self) -> Result<(), Pruned> {
+    fn start_pending(&mut self) -> Result<(), Pruned> {
         self.step += 1;
         let mut unplaced = Vec::new();
         while let Some(pod) = self.next_pending()? {
@@ -454,7 +499,7 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
     fn schedule(&mut self, pod: Pod) -> Result<bool, Pruned> {
         let filter = self.placement.pre_filter(pod.set);
         let fits = |&node: &NodeId| {
-            self.placement.is_feasible(&filter, node) && self.has_its_volume_at(pod, node)
+            self.placement.is_feasible(&filter, node) && self.may_run_on(pod, node)
         };
 
         let most = if self.exploration.is_exhaustive() {
@@ -492,83 +537,43 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
     /// A pod that fits nowhere takes the room of lower ones on one node, whatever their budgets
     /// say.
     fn preempt(&mut self, pod: Pod) -> Result<bool, Pruned> {
-        let would_fit = |&node: &NodeId| {
-            let victims = self.outranked_on(node, pod);
-            if victims.is_empty() {
-                return false;
-            }
-
-            let mut emptied = self.placement.clone();
-            victims
-                .iter()
-                .for_each(|victim| emptied.terminate(victim.set, node));
-            emptied.finish_terminations();
-            emptied.is_feasible(&emptied.pre_filter(pod.set), node)
-                && self.has_its_volume_at(pod, node)
-        };
-        let most = if self.exploration.is_exhaustive() {
-            usize::MAX
-        } else {
-            1
-        };
-        let options: Vec<_> = self
-            .open_nodes
-            .iter()
-            .copied()
-            .filter(would_fit)
-            .take(most)
-            .collect();
-        let Some(node) = self.choose(("preemption", pod), &options)? else {
+        let candidates = self
+            .placement
+            .preemption_candidates(pod.set, |node| self.may_run_on(pod, node));
+        let positions = Vec::from_iter(0..candidates.len());
+        let Some(chosen) = self.choose(("preemption", pod), &positions)? else {
             return Ok(false);
         };
 
-        while !self
-            .placement
-            .is_feasible(&self.placement.pre_filter(pod.set), node)
-        {
-            let mut victims = self.outranked_on(node, pod);
-            victims.sort_unstable();
-            victims.dedup();
-            let Some(victim) = self.choose((pod, node), &victims)? else {
-                return Ok(false);
-            };
-            self.evict(victim, node);
+        let node = candidates[chosen].node;
+        for &set in &candidates[chosen].victims {
+            let victim = self.pods_on[node]
+                .iter()
+                .copied()
+                .find(|other| other.set == set);
+            self.evict(victim.unwrap_or(Pod::of(set, None)), node);
         }
         self.bind(pod, node);
         Ok(true)
     }
 
-    fn outranked_on(&self, node: NodeId, pod: Pod) -> Vec<Pod> {
-        let priority = |pod: Pod| {
-            let admitted =
-                self.setup.state.workloads[pod.set.workload()].pods[pod.set.revision()].as_ref()?;
-            admitted.priority.value.map(|_| admitted.priority)
-        };
-        let is_outranked = |&other: &Pod| {
-            priority(pod)
-                .zip(priority(other))
-                .is_some_and(|(own, other)| own.may_displace(&other))
-        };
-        self.pods_on[node]
-            .iter()
-            .copied()
-            .filter(is_outranked)
-            .collect()
-    }
-
-    fn has_its_volume_at(&self, pod: Pod, node: NodeId) -> bool {
-        pod.claim
-            .and_then(|claim| self.reaches(pod.set.workload(), claim, node))
-            != Some(false)
+    fn may_run_on(&self, pod: Pod, node: NodeId) -> bool {
+        pod.home
+            .is_none_or(|home| self.placement.scheduler.may_move(pod.set, home, node))
     }
 
     fn bind(&mut self, pod: Pod, node: NodeId) {
         if !self.placement.is_running(node) {
-            self.open_nodes.push(node);
+            self.open(node);
         }
         self.placement.bind(pod.set, node);
-        self.note(pod, node);
-        self.starting.push((pod.set.workload(), node));
+
+        if self.setup.daemon_sets.contains(&pod.set) {
+            self.ready.add(pod);
+        } else {
+            self.note(pod, node);
+            self.starting.push((pod, node));
+        }
     }
 
     fn note(&mut self, pod: Pod, node: NodeId) {
@@ -577,8 +582,8 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
     }
 
     fn make_ready(&mut self) {
-        for (workload, _) in self.starting.drain(..) {
-            self.ready[workload] += 1;
+        for (pod, _) in self.starting.drain(..) {
+            self.ready.add(pod);
         }
     }
 
@@ -594,7 +599,8 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
             self.placed_hash,
             &self.pending,
             self.starting.len(),
-            &*self.ready,
+            &self.ready,
+            &self.awaited,
             history,
         );
         let chosen = self
@@ -615,8 +621,11 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
 
         let workload = |id: WorkloadId| self.setup.state.workloads[id].workload;
         let unplaced = pending.into_iter().map(|pod| Absentee {
-            workload: workload(pod.set.workload()),
-            error: Some(self.placement.fit_error_among(pod.set, &self.open_nodes)),
+            workload: workload(pod.workload()),
+            error: Some(self.placement.fit_error_among(
+                &self.placement.pre_filter(pod.set).succeeding(pod.home),
+                &self.open_nodes,
+            )),
         });
         let refused = refused.into_iter().map(|id| Absentee {
             workload: workload(id),

@@ -5,6 +5,7 @@ mod analysis;
 mod driver;
 mod ending;
 mod plan;
+mod pods;
 mod setup;
 
 pub use analysis::{Upgrade, play_upgrade};

@@ -45,6 +45,10 @@ pub fn add_replacements(cluster: &mut ClusterObjects, plan: &UpgradePlan) -> Vec
         .map(|old| {
             let mut twin = cluster.nodes[old].another();
             twin.is_spare = true;
+            if let Some(largest) = &mut cluster.largest_nodes {
+                largest.push(twin.at_its_largest());
+            }
+
             Replacement {
                 old,
                 new: cluster.nodes.push(twin),

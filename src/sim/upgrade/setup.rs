@@ -4,15 +4,24 @@ use rustc_hash::FxHashMap;
 
 use super::plan::Replacement;
 use crate::ids::{Id, IdVec};
+use crate::model::WorkloadKind;
 use crate::model::{NodeId, live};
 use crate::sim::disruption::BudgetStatus;
 use crate::sim::duration::{self, Estimate};
 use crate::sim::ids::{PodSetId, Revision, WorkloadId};
 use crate::sim::steady_state::{NodesAtRest, SteadyState};
+use crate::yaml::Lookup;
 
 pub(super) struct Budget<'a> {
     pub status: BudgetStatus<'a>,
     pub selected: Vec<WorkloadId>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct DumpedPod {
+    pub node: NodeId,
+    pub ordinal: Option<u32>,
+    pub is_ready: bool,
 }
 
 pub(super) struct Setup<'s, 'a> {
@@ -22,8 +31,9 @@ pub(super) struct Setup<'s, 'a> {
     pub budgets: Vec<Budget<'a>>,
     /// The positions of the budgets that select each workload.
     pub budgets_of: IdVec<WorkloadId, Vec<usize>>,
-    /// The pods that a dump shows on a node and not Ready.
-    pub unready: Vec<(WorkloadId, NodeId)>,
+    /// The pods that a dump shows on a node.
+    pub dumped: IdVec<WorkloadId, Vec<DumpedPod>>,
+    pub daemon_sets: Vec<PodSetId>,
     /// The nodes that an autoscaler would add.
     pub spare_nodes: Vec<NodeId>,
     /// The time from an eviction until the pod is gone and its replacement is Ready.
@@ -58,18 +68,19 @@ impl<'s, 'a> Setup<'s, 'a> {
             .with_ids()
             .map(|(id, node)| (node.name, id))
             .collect();
-        let mut unready = Vec::new();
-        for own in state.workloads.iter().filter(|own| !own.is_pinned()) {
-            let pods = own
-                .live_pods
-                .iter()
-                .filter(|pod| !live::is_ready(pod.spec.template));
-            unready.extend(
-                pods.filter_map(|pod| {
-                    Some((own.id, *by_name.get(pod.spec.node_rules.node_name?)?))
-                }),
-            );
-        }
+        let dumped = state.workloads.map(|own| {
+            let pods = own.live_pods.iter().filter(|_| !own.is_pinned());
+            pods.filter_map(|pod| {
+                let name = pod.spec.template.get("metadata").str("name");
+                Some(DumpedPod {
+                    node: *by_name.get(pod.spec.node_rules.node_name?)?,
+                    ordinal: live::ordinal(name)
+                        .filter(|_| own.workload.kind == WorkloadKind::StatefulSet),
+                    is_ready: live::is_ready(pod.spec.template),
+                })
+            })
+            .collect()
+        });
 
         let first_twin = all_nodes.len() - replacements.len();
         let spare_nodes = all_nodes
@@ -83,7 +94,13 @@ impl<'s, 'a> Setup<'s, 'a> {
             replacements,
             budgets,
             budgets_of,
-            unready,
+            dumped,
+            daemon_sets: state
+                .workloads
+                .iter()
+                .filter(|own| own.is_daemon_set())
+                .map(|own| own.pod_set(Revision::Old))
+                .collect(),
             spare_nodes,
             move_times: state
                 .workloads
@@ -91,10 +108,43 @@ impl<'s, 'a> Setup<'s, 'a> {
         }
     }
 
-    /// A replacement is made from the template, which a dump's own pods may differ from.
+    /// Whether it matters which of a StatefulSet's pods is which. Elsewhere they count as alike,
+    /// which keeps the search small.
+    pub fn needs_ordinals(&self, workload: WorkloadId) -> bool {
+        let own = self.state.workloads[workload].workload;
+        let mut budgets = self.budgets_of[workload].iter();
+
+        self.dumped[workload]
+            .iter()
+            .any(|pod| pod.ordinal.is_some())
+            || budgets.any(|&budget| self.budgets[budget].status.tells_apart(own))
+    }
+
+    /// The budgets that select one pod.
+    pub fn budgets_of_pod(&self, workload: WorkloadId, ordinal: Option<u32>) -> Vec<usize> {
+        let own = self.state.workloads[workload].workload;
+        let mut budgets = self.budgets_of[workload].clone();
+
+        budgets.retain(|&budget| {
+            ordinal.is_none_or(|ordinal| self.budgets[budget].status.selects(own, ordinal))
+        });
+        budgets
+    }
+
+    /// A replacement belongs to the revision of the running pods, unless the template or today's
+    /// admission has moved on from those.
     pub fn set_of_replacement(&self, workload: WorkloadId) -> PodSetId {
         let own = &self.state.workloads[workload];
-        own.pod_set(if own.is_serving {
+        let request = |revision| &self.nodes.scheduler.constraints[own.pod_set(revision)].request;
+        let has_moved_on = own.is_serving
+            && (request(Revision::Old) != request(Revision::New)
+                || own
+                    .pods
+                    .old
+                    .as_ref()
+                    .is_some_and(|pod| own.workload.has_moved_on_from(pod.spec)));
+
+        own.pod_set(if has_moved_on {
             Revision::New
         } else {
             Revision::Old
