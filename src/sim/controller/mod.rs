@@ -20,6 +20,7 @@ pub enum Controller {
     /// A StatefulSet's rolling update.
     Ordered {
         partition: u32,
+        is_parallel: bool,
     },
     /// A DaemonSet's rolling update.
     PerNode(PodAllowance),
@@ -39,7 +40,12 @@ impl Controller {
         match strategy {
             Strategy::Rolling(fenceposts) => Self::Rolling(fenceposts.resolve(replicas)),
             Strategy::Recreate => Self::Recreate,
-            Strategy::Ordered { partition, .. } => Self::Ordered {
+            Strategy::Ordered {
+                partition,
+                is_parallel,
+                ..
+            } => Self::Ordered {
+                is_parallel: *is_parallel,
                 partition: replicas.min(*partition),
             },
             // Unlike a Deployment's, both of a DaemonSet's percentages round up.
@@ -131,7 +137,7 @@ impl Controller {
     /// How many old pods are left at the end.
     pub fn old_pods_kept(&self, replicas: u32, old: PodCounts) -> u32 {
         match self {
-            Self::Ordered { partition } => *partition,
+            Self::Ordered { partition, .. } => *partition,
             Self::Scale => replicas.min(old.desired),
             _ => 0,
         }
@@ -146,7 +152,7 @@ impl Controller {
 
         match self {
             Self::Rolling(_) | Self::Recreate | Self::Stepped { .. } => replicas,
-            Self::Ordered { partition } => running.min(replicas).max(*partition),
+            Self::Ordered { partition, .. } => running.min(replicas).max(*partition),
             Self::PerNode(_) | Self::Scale => running.min(replicas),
         }
     }
@@ -164,7 +170,14 @@ impl Controller {
                 pods,
             ),
             Self::Recreate => deployment::recreate(replicas, pods),
-            Self::Ordered { partition } => statefulset::roll(replicas, *partition, pods),
+            Self::Ordered {
+                partition,
+                is_parallel: false,
+            } => statefulset::roll(replicas, *partition, pods),
+            Self::Ordered {
+                partition,
+                is_parallel: true,
+            } => statefulset::roll_in_parallel(replicas, *partition, pods),
             Self::PerNode(allowance) => daemonset::roll(replicas, *allowance, pods),
             Self::Stepped {
                 milestones,

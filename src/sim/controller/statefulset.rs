@@ -12,3 +12,14 @@ pub(super) fn roll(replicas: u32, partition: u32, pods: &mut ByRevision<PodCount
     }
     new.desired = replicas - old.desired;
 }
+
+/// With `podManagementPolicy: Parallel` it waits only for the pods that it has replaced, so an old
+/// pod that is Pending holds nothing up. One that it cannot create does.
+pub(super) fn roll_in_parallel(replicas: u32, partition: u32, pods: &mut ByRevision<PodCounts>) {
+    let ByRevision { old, new } = pods;
+
+    if old.missing() == 0 && old.desired + new.ready >= replicas && old.desired > partition {
+        old.desired -= 1;
+    }
+    new.desired = replicas - old.desired;
+}
