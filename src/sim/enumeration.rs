@@ -22,6 +22,8 @@ pub struct TinyCluster {
     pub max_surge: u32,
     pub max_unavailable: u32,
     pub rule: Rule,
+    /// Whether both revisions have a higher priority than the neighbours.
+    pub outranks_neighbours: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -109,11 +111,13 @@ impl TinyCluster {
             (1..=3_u32, 1..=4_u32),
             prop::sample::select(vec![(1, 0), (1, 0), (2, 0), (0, 1), (1, 1), (0, 2)]),
             prop::sample::select(rules.to_vec()),
+            prop::bool::weighted(0.25),
         );
 
         parts
             .prop_map(
-                |(nodes, neighbours, replicas, sizes, strategy, rule)| Self {
+                |(nodes, neighbours, replicas, sizes, strategy, rule, outranks_neighbours)| Self {
+                    outranks_neighbours,
                     nodes,
                     neighbours,
                     replicas,
@@ -135,6 +139,11 @@ impl TinyCluster {
             "strategy: {{rollingUpdate: {{maxSurge: {}, maxUnavailable: {}}}}},",
             self.max_surge, self.max_unavailable
         );
+        let class = if self.outranks_neighbours {
+            "priorityClassName: system-cluster-critical,"
+        } else {
+            ""
+        };
         let old_rule = match self.rule {
             Rule::Anywhere | Rule::NewPodsAvoidFirstNode => String::new(),
             Rule::OnePerNode => affinity("podAntiAffinity", "web"),
@@ -144,6 +153,8 @@ impl TinyCluster {
             Rule::NewPodsAvoidFirstNode => "nodeSelector: {place: later},",
             _ => &old_rule,
         };
+        let [old_rule, new_rule] = [&old_rule, new_rule].map(|rule| format!("{class}{rule}"));
+
         let old = Manifest {
             spec: &strategy,
             pod: &old_rule,
@@ -151,7 +162,7 @@ impl TinyCluster {
         };
         let new = Manifest {
             cpu: self.new_size * 1000,
-            pod: new_rule,
+            pod: &new_rule,
             ..old.with_new_image()
         };
 
@@ -231,17 +242,68 @@ impl TinyCluster {
                 pending: state.pending - 1,
                 ..state.clone()
             };
-            next.extend(self.placements_of(Pod::Starting, &scheduled));
+            let placements = self.placements_of(Pod::Starting, &scheduled);
+            if placements.is_empty() && self.outranks_neighbours {
+                next.extend(self.preemptions(&scheduled));
+            }
+            next.extend(placements);
         }
         for (position, &(pod, node)) in state.placed.iter().enumerate() {
             if pod == Pod::Starting {
                 next.push(state.without(position).with(Pod::New, node));
             }
-            if pod == Pod::Old && available + self.max_unavailable > self.replicas {
+            if pod == Pod::Old
+                && available + self.max_unavailable > self.replicas
+                && self.may_go_first(node, state)
+            {
                 next.push(state.without(position));
             }
         }
         next
+    }
+
+    /// In a rollout that moves one pod at a time, the ReplicaSet deletes from a node with the most
+    /// of the Deployment's pods.
+    fn may_go_first(&self, node: usize, state: &State) -> bool {
+        let related = |node| {
+            let own = state
+                .placed
+                .iter()
+                .filter(|(pod, _)| !matches!(pod, Pod::Neighbour(_)));
+            own.filter(|(_, at)| *at == node).count()
+        };
+        let mut old = state.placed.iter().filter(|(pod, _)| *pod == Pod::Old);
+
+        self.max_surge + self.max_unavailable > 1
+            || state.count(Pod::New) == 0
+            || old.all(|&(_, other)| related(other) <= related(node))
+    }
+
+    /// The states in which a new pod has taken the room of the fewest neighbours. Their successors
+    /// are left out, since they never keep room from a pod that outranks them.
+    fn preemptions(&self, state: &State) -> Vec<State> {
+        let mut emptied = vec![state.clone()];
+
+        while !emptied.is_empty() {
+            let mut smaller = Vec::new();
+            for state in &emptied {
+                for (position, (pod, _)) in state.placed.iter().enumerate() {
+                    if matches!(pod, Pod::Neighbour(_)) {
+                        smaller.push(state.without(position));
+                    }
+                }
+            }
+
+            let placed: Vec<_> = smaller
+                .iter()
+                .flat_map(|state| self.placements_of(Pod::Starting, state))
+                .collect();
+            if !placed.is_empty() {
+                return placed;
+            }
+            emptied = smaller;
+        }
+        Vec::new()
     }
 
     fn placements_of(&self, pod: Pod, state: &State) -> Vec<State> {

@@ -28,7 +28,7 @@ mod verdict;
 pub use bisect::first_where;
 pub use controller::Controller;
 pub use demand::{PoolDemand, QuotaDemand, pool_demands, quota_demands};
-pub use disruption::{BudgetStatus, Drain};
+pub use disruption::{BudgetStatus, Drain, budgets_by_workload, overlapping};
 pub use duration::{Estimate, RolloutDuration, Uncounted, next_whole_minute};
 pub use engine::{Blocker, Step};
 pub use outcome::{BusyNeighbour, Uncertainty};

@@ -17,6 +17,8 @@ pub struct Outcome<'a> {
     pub uncertainty: Option<Uncertainty<'a>>,
     /// Whether it waits only because other workloads roll at the same time.
     pub is_queued: bool,
+    /// The workload whose new pods preempt its own.
+    pub displaced_by: Option<&'a Workload<'a>>,
 }
 
 impl<'a> Outcome<'a> {
@@ -26,6 +28,7 @@ impl<'a> Outcome<'a> {
             trace,
             uncertainty: None,
             is_queued: false,
+            displaced_by: None,
         }
     }
 

@@ -6,7 +6,6 @@ use rayon::prelude::*;
 
 use super::analysis;
 use super::disruption::{self, BudgetStatus, Drain};
-use super::engine::Blocker;
 use super::outcome::Uncertainty;
 use super::quota::QuotaLedger;
 use super::scenario::Scenario;
@@ -112,49 +111,12 @@ pub fn simulate<'a>(target: &'a Target<'a>) -> IdVec<NamespaceId, NamespaceResul
         });
     }
 
-    note_displaced(&mut results);
-
     results
         .par_iter_mut()
         .with_min_len(8)
         .enumerate()
         .for_each(|(index, result)| result.add_budgets(NamespaceId::new(index), &state));
     results
-}
-
-/// A change can leave a workload alone and still take its room, with pods that outrank it.
-fn note_displaced(results: &mut [NamespaceResult]) {
-    let changes = results
-        .iter()
-        .flat_map(|namespace| &namespace.workloads)
-        .filter_map(|workload| workload.change.as_deref());
-    let priorities: Vec<_> = changes
-        .filter(|change| change.trace.waits.waves > 0)
-        .filter_map(|change| Some(change.pod.as_ref()?.priority))
-        .filter(|priority| priority.value.is_some())
-        .collect();
-
-    for workload in results
-        .iter_mut()
-        .flat_map(|namespace| namespace.workloads.iter_mut())
-    {
-        if let (Some(next), Some(change)) = (&workload.next, &mut workload.change)
-            && change.trace.finished()
-            && matches!(next.trace.stall, Some(Blocker::Unplaceable { .. }))
-            && next.pod.as_ref().is_some_and(|pod| {
-                pod.priority.value.is_some()
-                    && priorities
-                        .iter()
-                        .any(|other| other.may_displace(&pod.priority))
-            })
-        {
-            change.outcome = next.outcome.clone().depending_on(Uncertainty::Race(
-                "Pods of a higher priority need more room after this change, and the scheduler \
-                 may evict these for them",
-            ));
-            change.duration = None;
-        }
-    }
 }
 
 /// A rollout is stuck only if it is so under all assumptions about admission.

@@ -14,7 +14,7 @@ use super::scheduler::Conflict;
 use crate::admission::{AdmittedPod, PlatformRisk};
 use crate::doubt::Doubt;
 use crate::ids::IdVec;
-use crate::model::live::Trouble;
+use crate::model::Trouble;
 use crate::model::{ImmutableChange, Node, Provisioning, Workload};
 use crate::quantity::{Millis, Quantity};
 use crate::readiness::StartupFailure;
@@ -110,6 +110,8 @@ pub struct RolloutResult<'a> {
 
     pub outcome: Outcome<'a>,
     pub cautions: Vec<Caution<'a>>,
+    /// The workloads that lose a pod to it for good, in the trace that was played.
+    pub victims: Vec<&'a Workload<'a>>,
     /// What a dump shows to be wrong with it now.
     pub trouble: Option<Trouble<'a>>,
     /// Whether a node could come, for a pod that fits on none.

@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::evidence::DeployEvidence;
 use super::key::TargetName;
-use super::request::LoadRequest;
 use super::manifest_file::ManifestFile;
+use super::request::LoadRequest;
 use super::unit::{PlainFile, Unit, UnitId};
 use crate::ci::Pipeline;
 use crate::config::{TargetOptions, TargetSettings};

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::facts::{self, Facts};
+use super::graph::FoundSnapshot;
 use super::loaded::LoadedInput;
 use super::request::LoadRequest;
-use super::graph::FoundSnapshot;
 use super::snapshots;
 use super::stated_nodes;
 use super::{generated, operators, revision, running, sums};

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::graph::{FoundSnapshot, PathSearch};
 use super::key::TargetName;
 use super::loaded::LoadedTarget;
 use super::manifest_file::{ManifestFile, Reached};
 use super::request::LoadRequest;
-use super::unit::{Content, Unit};
-use super::graph::{FoundSnapshot, PathSearch};
 use super::unit::Reason;
+use super::unit::{Content, Unit};
 use crate::config::TargetSettings;
 use crate::model::Header;
 use crate::paths;
@@ -90,15 +90,24 @@ pub(super) fn read(
 pub(super) fn as_units(search: &mut PathSearch) -> Vec<Unit> {
     let roots = &search.roots;
     let is_checked = |snapshot: &mut FoundSnapshot| {
-        roots.iter().any(|root| paths::is_within(snapshot.path(), root))
+        roots
+            .iter()
+            .any(|root| paths::is_within(snapshot.path(), root))
     };
 
     let mut units = Vec::new();
     for snapshot in search.snapshots.extract_if(.., is_checked) {
         let path = snapshot.path().clone();
-        search.omissions.skipped.retain(|skipped| skipped.file != path);
+        search
+            .omissions
+            .skipped
+            .retain(|skipped| skipped.file != path);
         search.omissions.remarks.extend(snapshot.remarks);
-        units.push(Unit::new(&path, Content::File(snapshot.file), Reason::Found));
+        units.push(Unit::new(
+            &path,
+            Content::File(snapshot.file),
+            Reason::Found,
+        ));
     }
     units
 }

@@ -60,7 +60,10 @@ fn each_variables_file_is_an_environment() {
     let report = project.check("");
 
     assert_eq!(report.verdicts(), ["completes", "stuck"]);
-    assert_has(&report.finding("quota-deadlock").to_string(), "envs/prod.tfvars");
+    assert_has(
+        &report.finding("quota-deadlock").to_string(),
+        "envs/prod.tfvars",
+    );
 }
 
 #[test]

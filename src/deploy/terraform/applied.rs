@@ -11,7 +11,7 @@ use crate::deploy::deployable::{Deployable, Deployed};
 use crate::doubt::Doubt;
 use crate::gap::GapCause;
 use crate::render::terraform::{
-    self as provider, HELM_RELEASE, ResourceObject, Objects, Origins, PlannedResource,
+    self as provider, HELM_RELEASE, Objects, Origins, PlannedResource, ResourceObject,
 };
 use crate::terraform::{Resource, Value};
 use crate::yaml::Excerpt;
@@ -136,7 +136,12 @@ impl Applied {
         Applier::new(DeployTool::Terraform, name, Some("default".into()))
     }
 
-    fn deployable(&self, objects: Vec<ResourceObject>, is_typed: bool, doubt: Option<Doubt>) -> Deployable {
+    fn deployable(
+        &self,
+        objects: Vec<ResourceObject>,
+        is_typed: bool,
+        doubt: Option<Doubt>,
+    ) -> Deployable {
         let objects = Objects {
             origins: Arc::clone(&self.origins),
             all: objects.into(),
@@ -211,7 +216,10 @@ fn unknown_limit(object: &ResourceObject) -> Option<GapCause> {
     ))
 }
 
-fn object_of(planned: &PlannedResource, all: &[&PlannedResource]) -> Result<ResourceObject, GapCause> {
+fn object_of(
+    planned: &PlannedResource,
+    all: &[&PlannedResource],
+) -> Result<ResourceObject, GapCause> {
     let resource = &planned.resource;
     let manifest = manifests::manifest(&resource.kind, &resource.arguments)
         .map_err(|value| GapCause::unknown(value.first_unknown()))?;

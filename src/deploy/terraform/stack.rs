@@ -10,7 +10,7 @@ use crate::applier::ApplierName;
 use crate::doubt::Doubt;
 use crate::gap::{Gap, GapCause, GapKind};
 use crate::guesses;
-use crate::render::terraform::{HELM_RELEASE, ResourceObject, Objects, Origins, PlannedResource};
+use crate::render::terraform::{HELM_RELEASE, Objects, Origins, PlannedResource, ResourceObject};
 use crate::terraform::{ProviderConfiguration, Role};
 
 /// These change objects of others in ways that are not played.

@@ -5,6 +5,7 @@ mod claim_blocks_wave;
 mod concurrent_rollouts;
 mod config_change_does_not_roll;
 mod dead_nodes_block_daemonset;
+mod displaces_pods;
 mod drain_causes_outage;
 mod drain_hangs;
 mod drain_meets_protected_pod;
@@ -131,6 +132,7 @@ pub(super) const RULES: &[Rule] = &[
         "killed-before-ready",
         &[Namespace(killed_before_ready::check)]
     ),
+    rule!("displaces-pods", &[Namespace(displaces_pods::check)]).needing(&[Nodes]),
     rule!(
         "leaves-volume-zone",
         &[Namespace(leaves_volume_zone::check)]

@@ -53,10 +53,7 @@ fn check_partition<'a>(rollout: &RolloutResult<'a>, findings: &mut Findings<'a>)
         return;
     };
     if rollout.replicas == 0
-        || rollout.controller
-            != (Controller::Ordered {
-                partition: rollout.replicas,
-            })
+        || !matches!(rollout.controller, Controller::Ordered { partition, .. } if partition == rollout.replicas)
     {
         return;
     }

@@ -109,6 +109,7 @@ fn reason(filter: Filter, insufficient: &[InsufficientResource]) -> String {
         }
         Filter::Disk => "had no available disk",
         Filter::VolumeAffinity => "didn't match PersistentVolume's node affinity",
+        Filter::NoVolume => "didn't find available persistent volumes to bind",
         Filter::SpreadLabel => {
             "didn't match pod topology spread constraints (missing required label)"
         }

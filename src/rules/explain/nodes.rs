@@ -18,6 +18,7 @@ pub fn filter_name(filter: Filter) -> &'static str {
         Filter::Disk => "a disk that another pod there has",
         Filter::Volume => "a ReadWriteOncePod volume that is in use",
         Filter::VolumeAffinity => "the zone or node of its volume",
+        Filter::NoVolume => "the lack of a free PersistentVolume",
         Filter::SpreadLabel => "a spread key that the node lacks",
         Filter::Spread => "its topology spread",
         Filter::Affinity => "its pod affinity",

@@ -6,10 +6,11 @@ use super::{events, quota, strategy};
 use crate::admission::Meter;
 use crate::config::Severity;
 use crate::finding::{Finding, Findings, RemedyHint};
-use crate::model::live::TroubleKind;
-use crate::model::{Presence, Provisioning, WorkloadKind};
+use crate::model::TroubleKind;
+use crate::model::{Presence, Provisioning};
 use crate::phrase::{count, list};
 use crate::rules::context::RolloutView;
+use crate::sim::Controller;
 use crate::sim::{Blocker, BusyNeighbour, RolloutResult, Uncertainty, Verdict};
 
 /// What a title says after the object's name.
@@ -77,6 +78,15 @@ pub(in crate::rules) fn close<'a>(finding: &mut Finding<'a>, rollout: RolloutVie
             finding.note_if_any(consequence(rollout, blocker));
         }
     }
+    if let Some(other) = rollout
+        .displaced_by
+        .or(rollout.change.and_then(|change| change.displaced_by))
+    {
+        finding.at(other.meta.at(), "its new pods have a higher priority").note(format!(
+            "The scheduler evicts a pod of this workload to make room for {}, and the pod that replaces it finds no node.",
+            other.meta
+        ));
+    }
     if let Some(policy) = rollout.workload.mutating_policy()
         && !matches!(blocker, Blocker::Refused | Blocker::NeverReady)
     {
@@ -96,17 +106,25 @@ pub(in crate::rules) fn close<'a>(finding: &mut Finding<'a>, rollout: RolloutVie
                  Raise that."
             ));
     }
-    if rollout.trace.has_pending_old_pods && rollout.workload.kind == WorkloadKind::StatefulSet {
+    if rollout.trace.has_pending_old_pods
+        && matches!(
+            rollout.controller,
+            Controller::Ordered {
+                is_parallel: false,
+                ..
+            }
+        )
+    {
         finding.note(
             "The Pending pod is of the running revision, and a StatefulSet waits for it instead \
              of replacing it. Delete that pod once this is applied.",
         );
     }
 
-    match rollout
-        .trouble
-        .filter(|trouble| !trouble.message.is_empty() && trouble.kind != TroubleKind::Waiting)
-    {
+    match rollout.trouble.filter(|trouble| {
+        !trouble.message.is_empty()
+            && !matches!(trouble.kind, TroubleKind::Waiting | TroubleKind::NotReady)
+    }) {
         Some(trouble) => finding.note(format!(
             "This is so right now, and the cluster says: {}",
             trouble.message

@@ -12,8 +12,10 @@ pub fn summary(rollout: &RolloutResult) -> String {
     match &rollout.controller {
         Controller::Scale => "no pod is replaced".into(),
         Controller::Recreate => "Recreate".into(),
-        Controller::Ordered { partition: 0 } => "one pod at a time".into(),
-        Controller::Ordered { partition } => format!("one pod at a time, partition {partition}"),
+        Controller::Ordered { partition: 0, .. } => "one pod at a time".into(),
+        Controller::Ordered { partition, .. } => {
+            format!("one pod at a time, partition {partition}")
+        }
         Controller::Rolling(allowance) | Controller::PerNode(allowance) => format!(
             "maxSurge {}, maxUnavailable {}",
             allowance.surge, allowance.unavailable

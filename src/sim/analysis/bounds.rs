@@ -23,6 +23,8 @@ pub fn is_indifferent(problem: &PlacementProblem, rollout: &RolloutState) -> boo
     let old = &problem.scheduler.constraints[sets.old];
     let new = &problem.scheduler.constraints[sets.new];
     if old.request != new.request
+        || old.priority != new.priority
+        || rollout.follows_volumes
         || old.access != new.access
         || old.counts_pods()
         || new.counts_pods()
@@ -50,7 +52,7 @@ pub fn is_ample(
     let constraints = &problem.scheduler.constraints;
     let ByRevision { old, new } = &rollout.sets;
     let request = &constraints[new.id].request;
-    if !constraints[new.id].is_plain() {
+    if !constraints[new.id].is_plain() || rollout.follows_volumes {
         return false;
     }
 
@@ -130,6 +132,13 @@ pub fn exceeds_capacity(
     let mut placement = problem.given_placement();
     placement.shrink(rollout.sets.old.id, 0);
 
+    // Pods that may be preempted are not charged either. The sum cannot show that of the old ones.
+    let outranked = scheduler.outranked_by(rollout.sets.new.id);
+    if outranked.contains(&rollout.sets.old.id) {
+        return false;
+    }
+    outranked.iter().for_each(|&set| placement.shrink(set, 0));
+
     let mut ceilings = RowAmounts::filled(0, measures.len());
     for &node in &usable {
         ceilings.charge(
@@ -159,7 +168,10 @@ pub fn exceeds_capacity(
     account
         .used
         .charge(&costs.old, rollout.sets.old.counts.ready);
-    for pods in neighbours {
+    for pods in neighbours
+        .iter()
+        .filter(|pods| !outranked.contains(&pods.set))
+    {
         account.used.charge(
             &cost_of(pods.set),
             pods.count.saturating_sub(placement.pod_count(pods.set)),
@@ -172,6 +184,7 @@ pub fn exceeds_capacity(
     // Further old pods would only take room, so the best case has none.
     let mut merged = RolloutState {
         revision_cost: None,
+        revision_refund: None,
         ..rollout.clone()
     };
     merged.sets.old.cost = &costs.old;

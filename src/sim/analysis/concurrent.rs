@@ -11,7 +11,9 @@ use crate::sim::engine::{self, AccountId, Blocker, ClusterState, Limits, Rollout
 use crate::sim::ids::{PodSetId, Revision, WorkloadId};
 use crate::sim::outcome::{Outcome, Uncertainty};
 use crate::sim::quota::Account;
+use crate::sim::scheduler::WantedPods;
 use crate::sim::steady_state::{NodesAtRest, SteadyState};
+use rustc_hash::FxHashSet;
 
 /// With more rollouts than this, two opposite orders stand for all orders.
 const SEARCHABLE_ROLLOUTS: usize = 6;
@@ -46,7 +48,7 @@ pub fn analyse<'a>(state: &SteadyState<'a>, rivals: &mut [Rival<'_, 'a>]) {
 }
 
 /// For each rival, those that its deploy waits for before it applies that one.
-fn predecessors(rivals: &[Rival]) -> Vec<Vec<PodSetId>> {
+pub(super) fn predecessors(rivals: &[Rival]) -> Vec<Vec<PodSetId>> {
     let workloads: Vec<_> = rivals
         .iter()
         .map(|rival| {
@@ -111,6 +113,10 @@ fn outcome_among_rivals<'a>(
                 .into_iter()
                 .chain(&reversed)
                 .find(|trace| trace.is_delayed());
+            if delayed.is_none() && alone.trace.finished() && alone.trace.scale_up_cause.is_some() {
+                return None;
+            }
+
             let is_queued =
                 delayed.is_some() && (!alone.trace.is_delayed() || !alone.trace.finished());
             let trace = delayed.filter(|trace| trace.finished()).unwrap_or(&likely);
@@ -140,14 +146,14 @@ fn outcome_among_rivals<'a>(
 }
 
 /// The rivals as the engine starts with them.
-struct Contest<'s, 'a> {
+pub(super) struct Contest<'s, 'a> {
     state: &'s SteadyState<'a>,
-    rollouts: Vec<RolloutState<'s, 'a>>,
+    pub rollouts: Vec<RolloutState<'s, 'a>>,
     accounts: IdVec<AccountId, Account<'s>>,
 }
 
 impl<'s, 'a> Contest<'s, 'a> {
-    fn new(
+    pub fn new(
         state: &'s SteadyState<'a>,
         rivals: &[Rival<'s, 'a>],
         order: &'s [Vec<PodSetId>],
@@ -216,7 +222,7 @@ impl<'s, 'a> Contest<'s, 'a> {
             .collect()
     }
 
-    fn likely_traces(&self, rollouts: Vec<RolloutState<'s, 'a>>) -> Vec<Trace<'a>> {
+    pub fn likely_traces(&self, rollouts: Vec<RolloutState<'s, 'a>>) -> Vec<Trace<'a>> {
         let Some(nodes) = &self.state.nodes else {
             return engine::play_likely(rollouts, self.cluster_without_nodes(), Limits::Enforced);
         };
@@ -262,18 +268,41 @@ impl<'s, 'a> Contest<'s, 'a> {
     }
 
     fn search_on_nodes(&self, nodes: &'s NodesAtRest<'a>, steps: usize) -> Vec<SearchResult<'a>> {
-        // The engine does not play preemption, so a search would miss the ways to finish that it
-        // opens.
-        let may_preempt = self
-            .state
-            .workloads
-            .iter()
-            .flat_map(|state| &state.pods.new)
-            .any(|pod| !pod.priority.class.is_empty());
-        if may_preempt || !nodes.is_small() {
+        if !self.is_searchable(nodes) {
             return self.nothing_searched();
         }
 
+        let (problem, neighbours) = self.open_problem(nodes);
+        let mut results = problem.search(&neighbours, steps);
+        for (result, rollout) in results.iter_mut().zip(&self.rollouts) {
+            let needs_unknown_pods = Revision::BOTH.iter().any(|&revision| {
+                nodes.scheduler.constraints[rollout.sets[revision].id].needs_unknown_pods()
+            });
+            result.is_complete &= !needs_unknown_pods;
+        }
+        results
+    }
+
+    /// The engine plays no preemption by a class whose value is unknown, so a search would miss the
+    /// ways that this opens.
+    pub fn is_searchable(&self, nodes: &NodesAtRest) -> bool {
+        let pods = self
+            .state
+            .workloads
+            .iter()
+            .flat_map(|state| state.pods.old.iter().chain(&state.pods.new));
+        let classes: FxHashSet<_> = pods.clone().map(|pod| pod.priority.class).collect();
+
+        self.rollouts.len() <= SEARCHABLE_ROLLOUTS
+            && nodes.is_small()
+            && (classes.len() == 1 || pods.clone().all(|pod| pod.priority.value.is_some()))
+    }
+
+    /// The problem with only the pinned pods in place, and the neighbours that a search must place.
+    pub fn open_problem(
+        &self,
+        nodes: &'s NodesAtRest<'a>,
+    ) -> (PlacementProblem<'s, 'a>, Vec<WantedPods>) {
         let old_sets: Vec<_> = self
             .rollouts
             .iter()
@@ -291,14 +320,7 @@ impl<'s, 'a> Contest<'s, 'a> {
                 .any(|old| nodes.likely.pod_count(old.id) < old.counts.ready),
         };
 
-        let mut results = problem.search(&neighbours, steps);
-        for (result, rollout) in results.iter_mut().zip(&self.rollouts) {
-            let needs_unknown_pods = Revision::BOTH.iter().any(|&revision| {
-                nodes.scheduler.constraints[rollout.sets[revision].id].needs_unknown_pods()
-            });
-            result.is_complete &= !needs_unknown_pods;
-        }
-        results
+        (problem, neighbours)
     }
 
     fn nothing_searched(&self) -> Vec<SearchResult<'a>> {

@@ -7,6 +7,7 @@
 mod bounds;
 mod cautions;
 mod concurrent;
+mod displacement;
 mod jobs;
 mod live;
 mod load;
@@ -16,6 +17,7 @@ mod quota_usage;
 mod races;
 mod single;
 mod sizes;
+mod volumes;
 mod workloads;
 
 pub use workloads::analyse;

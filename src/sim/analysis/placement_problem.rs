@@ -23,6 +23,7 @@ pub const BRIEF_SEARCH: usize = limits::SEARCH_STEPS / 30;
 pub struct SearchResult<'a> {
     /// It is one with no delay, if there was any such.
     pub finished: Option<Trace<'a>>,
+    pub waited_for_a_node: Option<Trace<'a>>,
     pub stalled: Option<Trace<'a>>,
     /// Here the old pods could not all be placed, so the rollout never started.
     pub never_came_up: Option<Trace<'a>>,
@@ -40,6 +41,9 @@ impl<'a> SearchResult<'a> {
                 self.stalled.get_or_insert(trace);
             }
             None => {
+                if trace.scale_up_cause.is_some() {
+                    self.waited_for_a_node.get_or_insert_with(|| trace.clone());
+                }
                 if self
                     .finished
                     .as_ref()
@@ -126,7 +130,7 @@ impl<'s, 'a> PlacementProblem<'s, 'a> {
         placement
     }
 
-    fn play(
+    pub fn play(
         &self,
         neighbours: &[WantedPods],
         mut exploration: Exploration,

@@ -34,10 +34,21 @@ pub fn analyse<'s, 'a>(
     let own = analysis.rollout().sets.old.id;
     let mut likely = analysis.likely_outcome();
 
-    // Whatever the new pod may preempt is taken to be gone, so that no error rests on its being
+    // The engine plays preemption between known priorities, from a state in which all pods run.
+    // Whatever else the new pod may preempt is taken to be gone, so that no error rests on its being
     // there.
     if !likely.trace.finished() || nodes.is_small() {
-        let victims = analysis.preemptible_sets();
+        let never_came_up = likely
+            .trace
+            .stall
+            .as_ref()
+            .is_some_and(Blocker::is_at_install);
+        let mut victims = analysis.preemptible_sets();
+        if !never_came_up {
+            let played = nodes.scheduler.outranked_by(analysis.rollout().sets.new.id);
+            victims.retain(|set| played.binary_search(set).is_err());
+        }
+
         if victims.contains(&own) && matches!(likely.trace.stall, Some(Blocker::Nodes(_))) {
             return likely.depending_on(Uncertainty::Placement);
         }
@@ -198,12 +209,15 @@ impl<'s, 'a> Analysis<'s, 'a> {
             stalled = stalled.or(found.never_came_up);
         }
 
-        match (stalled, found.finished) {
-            (Some(stalled), _) => self.outcome(stalled).depending_on(Uncertainty::Placement),
-            (None, Some(finished)) if likely.trace.is_delayed() && !finished.is_delayed() => {
+        // A wait for a node takes minutes, so a placement that needs none must not hide it.
+        match (stalled, found.waited_for_a_node, found.finished) {
+            (Some(stalled), ..) => self.outcome(stalled).depending_on(Uncertainty::Placement),
+            _ if likely.trace.scale_up_cause.is_some() => likely,
+            (None, Some(waited), _) => self.outcome(waited),
+            (None, None, Some(finished)) if likely.trace.is_delayed() && !finished.is_delayed() => {
                 self.outcome(finished)
             }
-            (None, _) => likely,
+            _ => likely,
         }
     }
 

@@ -6,6 +6,7 @@ use super::sizes;
 use crate::model::{Side, versions};
 use crate::sim::engine::Blocker;
 use crate::sim::outcome::Outcome;
+use crate::sim::steady_state::WorkloadState;
 
 /// A ReplicaSet creates pods in batches of 1, 2, 4 and so on. The rollout gets its turn after about
 /// two of them.
@@ -55,6 +56,18 @@ pub(super) fn doubt(rollout: &mut SingleRollout, outcome: &Outcome) -> Option<&'
         return Some(
             "From Kubernetes 1.36 a DeviceClass serves this resource, and Nodes do not show how \
              much of it they have",
+        );
+    }
+
+    if blocker.fit_error().is_some()
+        && rollout
+            .state
+            .workloads
+            .iter()
+            .any(WorkloadState::keeps_smaller_pods)
+    {
+        return Some(
+            "The pods below a StatefulSet's partition keep their earlier size, and may leave room",
         );
     }
 

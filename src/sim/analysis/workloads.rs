@@ -5,11 +5,14 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::concurrent::{self, Rival};
+use super::displacement;
 use super::placement_problem::BRIEF_SEARCH;
 use super::single::SingleRollout;
 use super::{cautions, jobs, live, quota_usage, races, sizes};
+use crate::ids::Id;
 use crate::ids::IdVec;
 use crate::limits;
+use crate::model::Workload;
 use crate::model::{self, NamespaceId, Provisioning};
 use crate::readiness::{self, Supplies};
 use crate::sim::controller::Controller;
@@ -105,6 +108,14 @@ fn play_together<'a>(state: &SteadyState<'a>, drafts: &mut [Option<Draft<'_, 'a>
         })
         .filter(|rivals| rivals.len() > 1)
         .for_each(|rivals| concurrent::analyse(state, rivals));
+
+    for (victim, outcome) in displacement::find(state, &rivals) {
+        if let Some(Some(draft)) = drafts.get_mut(victim.index())
+            && draft.result.trace.finished()
+        {
+            draft.result.outcome = outcome;
+        }
+    }
 }
 
 /// A result whose outcome other rollouts may still change.
@@ -136,7 +147,8 @@ impl<'s, 'a> Draft<'s, 'a> {
                 ..Outcome::default()
             },
             cautions: Vec::new(),
-            trouble: live::trouble(own),
+            victims: Vec::new(),
+            trouble: live::trouble(state, own),
             provisioning: Provisioning::Fixed,
             startup_failures: workload
                 .pod
@@ -211,6 +223,7 @@ impl<'s, 'a> Draft<'s, 'a> {
             // It is a pod below a StatefulSet's partition that is refused.
             result.pod = rollout.own.added_old_pod.clone();
         }
+        result.victims = victims(&result.outcome, rollout.state);
         live::weigh(&mut result, &rollout);
         weigh_doubts(&mut result, rollout.own, rollout.state);
 
@@ -270,6 +283,22 @@ impl<'s, 'a> Draft<'s, 'a> {
 
         result
     }
+}
+
+/// Pods below the default priority are there to be preempted, as an autoscaler's placeholders are.
+fn victims<'a>(outcome: &Outcome<'a>, state: &SteadyState<'a>) -> Vec<&'a Workload<'a>> {
+    let displaced = outcome.trace.displaced.iter();
+    displaced
+        .map(|displaced| &state.workloads[displaced.workload])
+        .filter(|victim| {
+            victim
+                .pods
+                .old
+                .as_ref()
+                .is_some_and(|pod| pod.priority.value >= Some(0))
+        })
+        .map(|victim| victim.workload)
+        .collect()
 }
 
 fn weigh_doubts<'a>(

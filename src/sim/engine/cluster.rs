@@ -64,6 +64,17 @@ impl ClusterState<'_, '_> {
         set.delete(1);
     }
 
+    /// Counts a pod that was preempted as gone.
+    pub fn forget(&mut self, set: &mut PodSet) {
+        let PodCounts {
+            starting, ready, ..
+        } = &mut set.counts;
+        let pods = if *starting > 0 { starting } else { ready };
+
+        *pods = pods.saturating_sub(1);
+        self.accounts[set.account].used.refund(set.cost, 1);
+    }
+
     /// Gives back the quota of a set's terminating pods.
     pub fn release_quota(&mut self, set: &mut PodSet) {
         self.accounts[set.account]

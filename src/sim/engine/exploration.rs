@@ -24,6 +24,8 @@ pub enum Choice<'c> {
     /// Which of these sets has its pod scheduled next.
     SetToSchedule(&'c [PodSetId]),
     NodeToBind(PodSetId),
+    /// Which pods are preempted for one of this set.
+    Victims(PodSetId),
     /// Which rollout's pods become Ready first.
     RolloutToGetReady,
 }

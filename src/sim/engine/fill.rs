@@ -184,6 +184,7 @@ impl Engine<'_, '_, '_> {
                 .max(scheduler.nodes[node].scale_up.unwrap_or_default());
         }
         self.cluster.bind(&mut rollout.sets[set.revision], node);
+        rollout.vacated = None;
         Ok(true)
     }
 
@@ -209,17 +210,23 @@ impl Engine<'_, '_, '_> {
         };
         let rollout = &self.rollouts[set.rollout];
         let id = rollout.sets[set.revision].id;
-        let pod = nodes.pre_filter(id);
+        let pod = nodes.pre_filter(id).succeeding(rollout.vacated);
+        let tied_to = rollout.next_daemon_node().or(rollout.vacated);
 
-        match rollout.next_daemon_node() {
+        let node = match rollout.next_daemon_node() {
             Some(node) if phase == NodePhase::Running && nodes.is_feasible(&pod, node) => {
-                Ok(Some(node))
+                Some(node)
             }
-            Some(_) => Ok(None),
+            Some(_) => None,
             None => self.exploration.choose_node(nodes, &pod, phase, || {
                 state_hash(Choice::NodeToBind(id), &self.rollouts)
-            }),
+            })?,
+        };
+
+        if node.is_none() && phase == NodePhase::Running {
+            return self.preempt(id, tied_to, set.rollout);
         }
+        Ok(node)
     }
 
     /// The cluster autoscaler adds nodes for the new pods that are still pending. Gives their

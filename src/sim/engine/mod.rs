@@ -8,6 +8,7 @@ mod cluster;
 mod exploration;
 mod fast_forward;
 mod fill;
+mod preemption;
 mod rollout;
 mod search;
 mod state;

@@ -20,6 +20,12 @@ pub struct RolloutState<'s, 'a> {
     pub becomes_ready: bool,
     /// What the new ReplicaSet or ControllerRevision costs, until it has been created.
     pub revision_cost: Option<&'s RowAmounts>,
+    /// What the old one gives back at the end, where `revisionHistoryLimit` is 0.
+    pub revision_refund: Option<&'s RowAmounts>,
+    /// Whether each new pod takes over the volumes of the old one that it replaces.
+    pub follows_volumes: bool,
+    /// The node of that old pod, until the new one has a node.
+    pub vacated: Option<NodeId>,
     /// A DaemonSet's nodes, in the order in which they get a new pod. Those with no old pod come
     /// first.
     pub daemon_nodes: Option<&'s [NodeId]>,
@@ -85,6 +91,21 @@ impl<'s, 'a> RolloutState<'s, 'a> {
             || (self.sets.new.counts.starting > 0 && self.becomes_ready)
     }
 
+    /// Whether the one old pod that is to go now goes while nothing else happens to the workload. Only
+    /// then is it certain which pods its ReplicaSet sees as it ranks them.
+    pub(super) fn deletes_in_quiet(&self) -> bool {
+        let Controller::Rolling(allowance) = self.controller else {
+            return false;
+        };
+        let ByRevision { old, new } = self.counts();
+
+        allowance.surge + allowance.unavailable == 1
+            && old.surplus() == 1
+            && old.starting == 0
+            && new.ready > 0
+            && new.ready == new.active()
+    }
+
     /// The node that a DaemonSet's next new pod is for.
     pub(super) fn next_daemon_node(&self) -> Option<NodeId> {
         self.daemon_nodes?
@@ -144,7 +165,12 @@ impl<'s, 'a> RolloutState<'s, 'a> {
         cluster: &ClusterState<'s, 'a>,
     ) -> FitError<'a> {
         match &cluster.nodes {
-            Some(nodes) => nodes.fit_error(self.sets[revision].id, self.next_daemon_node()),
+            Some(nodes) => {
+                let pod = nodes
+                    .pre_filter(self.sets[revision].id)
+                    .succeeding(self.vacated);
+                nodes.fit_error_among(&pod, &nodes.nodes_to_explain(self.next_daemon_node()))
+            }
             None => self.exclusion.map(Conflict::fit_error).unwrap_or_default(),
         }
     }

@@ -9,6 +9,8 @@ use super::exploration::{Choice, Exploration};
 use super::rollout::RolloutState;
 use super::search::Pruned;
 use crate::ids::{IdVec, id};
+use crate::model::NodeId;
+use crate::sim::ids::PodSetId;
 use crate::sim::scheduler::{Placement, mix};
 
 id! {
@@ -26,12 +28,21 @@ pub enum Limits {
     Least,
 }
 
+/// A pod that was preempted from a node, and whose successor has none yet.
+#[derive(Clone, Copy)]
+pub(super) struct Victim {
+    pub set: PodSetId,
+    pub node: NodeId,
+    pub by: RolloutId,
+}
+
 pub(super) struct Engine<'c, 's, 'a> {
     pub rollouts: IdVec<RolloutId, RolloutState<'s, 'a>>,
     pub unfinished: Vec<RolloutId>,
     /// Those that have not started, because they come in a later wave of the deploy.
     pub held: Vec<RolloutId>,
     pub cluster: ClusterState<'s, 'a>,
+    pub victims: Vec<Victim>,
     pub limits: Limits,
     pub exploration: Exploration<'c>,
     pub wave: u32,
@@ -61,6 +72,7 @@ pub(super) fn state_hash(choice: Choice, rollouts: &[RolloutState]) -> u64 {
             rollout.counts(),
             &rollout.controller,
             rollout.trace.is_delayed(),
+            rollout.vacated,
         );
         hash = mix(hash ^ FxBuildHasher.hash_one(own));
     }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::quantity::Millis;
+use crate::sim::ids::WorkloadId;
 use crate::sim::ids::{ByRevision, RowId};
 use crate::sim::quota::{QuotaShortage, RowAmounts};
 use crate::sim::scheduler::{FitError, NodeUsage};
@@ -84,6 +85,14 @@ pub struct Waits {
     pub longest_scale_up: Duration,
 }
 
+/// A workload whose pod was preempted, and whose next one has no node when all has settled.
+#[derive(Debug, Clone)]
+pub struct Displaced<'a> {
+    pub workload: WorkloadId,
+    pub pods_left: u32,
+    pub error: FitError<'a>,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Trace<'a> {
     /// Whether a pod of the old revision is left without a node.
@@ -100,6 +109,7 @@ pub struct Trace<'a> {
     pub delay: Option<Blocker<'a>>,
     /// Why the first node was added.
     pub scale_up_cause: Option<FitError<'a>>,
+    pub displaced: Vec<Displaced<'a>>,
     pub waits: Waits,
     pub peak_pods: u32,
     pub fewest_serving: u32,

@@ -30,6 +30,7 @@ pub fn play<'s, 'a>(
         held: rollouts.ids().collect(),
         rollouts,
         cluster,
+        victims: Vec::new(),
         limits,
         exploration,
         wave: 0,
@@ -87,11 +88,10 @@ impl Engine<'_, '_, '_> {
         let mut fast_forward = FastForward::default();
         while !self.unfinished.is_empty() || !self.held.is_empty() {
             let any_pod_moved = self.play_wave()?;
-            self.unfinished
-                .retain(|&id| !self.rollouts[id].is_finished());
+            let has_freed_quota = self.retire_finished();
             let any_pod_got_ready = self.make_ready()?;
             let any_started = self.start_those_due()?;
-            if !any_pod_moved && !any_pod_got_ready && !any_started {
+            if !any_pod_moved && !any_pod_got_ready && !any_started && !has_freed_quota {
                 if self.held.is_empty() {
                     break;
                 }
@@ -109,6 +109,7 @@ impl Engine<'_, '_, '_> {
             }
         }
 
+        self.note_victims();
         for &id in &self.unfinished {
             let rollout = &mut self.rollouts[id];
             rollout.trace.stall = Some(
@@ -118,6 +119,25 @@ impl Engine<'_, '_, '_> {
             );
         }
         Ok(())
+    }
+
+    /// Says whether one of them deleted its old revision, which a quota counted.
+    fn retire_finished(&mut self) -> bool {
+        let mut has_freed_quota = false;
+
+        for id in self
+            .unfinished
+            .extract_if(.., |id| self.rollouts[*id].is_finished())
+        {
+            let rollout = &self.rollouts[id];
+            if let Some(cost) = rollout.revision_refund {
+                self.cluster.accounts[rollout.account()]
+                    .used
+                    .refund(cost, 1);
+                has_freed_quota = true;
+            }
+        }
+        has_freed_quota
     }
 
     /// Says whether there were any.
@@ -277,6 +297,16 @@ impl Engine<'_, '_, '_> {
 
         for _ in unscheduled..surplus {
             let node = self.node_to_delete_from(set)?;
+            let rollout = &mut self.rollouts[set.rollout];
+            if rollout.follows_volumes && rollout.sets.new.counts.missing() > 0 {
+                rollout.vacated = node;
+            }
+
+            // A DaemonSet's pod that was preempted needs no successor of its own revision now.
+            let id = rollout.sets[set.revision].id;
+            self.victims
+                .retain(|victim| victim.set != id || Some(victim.node) != node);
+
             let pods = &mut self.rollouts[set.rollout].sets[set.revision];
             match node {
                 Some(node) => self.cluster.delete_from(pods, node),
@@ -300,11 +330,24 @@ impl Engine<'_, '_, '_> {
                 .saturating_sub(rollout.sets.old.counts.scheduled() as usize);
             return Ok(daemon_nodes.get(first).copied());
         }
-        if !self.exploration.is_exhaustive() {
+        if !self.exploration.is_exhaustive() && !rollout.deletes_in_quiet() {
             return Ok(nodes.most_crowded(id));
         }
 
-        let options = distinct_nodes(nodes, nodes.nodes_of(id));
+        // As `getPodsRankedByRelatedPodsOnSameNode` has it, pods that are doubled up go first.
+        let rank = |node| {
+            if rollout.deletes_in_quiet() {
+                nodes.pods_on(rollout.sets.old.id, node) + nodes.pods_on(rollout.sets.new.id, node)
+            } else {
+                0
+            }
+        };
+        let highest = nodes.nodes_of(id).map(rank).max();
+        let first_to_go = nodes
+            .nodes_of(id)
+            .filter(|&node| Some(rank(node)) == highest);
+
+        let options = distinct_nodes(nodes, first_to_go);
         self.choose(Choice::NodeToDeleteFrom, &options)
     }
 
@@ -329,6 +372,7 @@ impl Engine<'_, '_, '_> {
         self.cluster.release_nodes();
 
         self.fill(Moment::AfterTermination)?;
+        self.reschedule_victims()?;
 
         for before in may_have_waited {
             let rollout = &mut self.rollouts[before.rollout];

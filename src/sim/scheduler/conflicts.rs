@@ -42,6 +42,11 @@ pub(super) fn selects(
     other: &AdmittedPod,
     revision: RevisionMatch,
 ) -> bool {
+    let term = match &term.without_label_keys {
+        Some(stored) if !owner.has_affinity_label_keys => stored,
+        _ => term,
+    };
+
     let is_in_namespace = if term.crosses_namespaces() {
         term.namespaces.contains(&other.namespace.name)
             || term

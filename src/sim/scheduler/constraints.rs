@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::conflicts::{self, Conflict, RevisionMatch};
 use super::topology::{Extent, Topologies, TopologyId};
 use super::units::Units;
+use super::volumes::Tie;
 use crate::admission::AdmittedPod;
 use crate::ids::{IdVec, id};
 use crate::model::{LabelIndex, PodTerm, Spread};
@@ -40,6 +41,12 @@ pub struct Constraints<'a> {
     /// It is empty for a workload that has no pod.
     pub request: IdVec<ResourceId, Units>,
     pub access: AccessId,
+    /// It is `None` for a class that the target does not define.
+    pub priority: Option<i64>,
+    pub(super) preempts: bool,
+    pub(super) has_budget: bool,
+    pub is_daemon: bool,
+    pub(super) tie: Option<Tie<'a>>,
     pub(super) repulsions: Vec<Repulsion<'a>>,
     pub(super) affinities: Vec<CountingTerm<'a>>,
     pub(super) spreads: Vec<SpreadTerm<'a>>,
@@ -50,6 +57,11 @@ impl Constraints<'_> {
         Self {
             request,
             access,
+            priority: None,
+            preempts: false,
+            has_budget: false,
+            is_daemon: false,
+            tie: None,
             repulsions: Vec::new(),
             affinities: Vec::new(),
             spreads: Vec::new(),
@@ -66,6 +78,10 @@ impl Constraints<'_> {
     /// Whether only resources and node rules decide where its pods go.
     pub fn is_plain(&self) -> bool {
         self.repulsions.is_empty() && !self.counts_pods()
+    }
+
+    pub fn has_volumes_of_its_own(&self) -> bool {
+        self.tie.is_some()
     }
 
     pub fn counts_pods(&self) -> bool {

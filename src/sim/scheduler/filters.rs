@@ -15,6 +15,8 @@ use crate::yaml::YamlNode;
 /// asked about each node.
 pub struct PreFilterState<'s, 'a> {
     set: PodSetId,
+    /// The node of the pod whose volumes it takes over.
+    moved_from: Option<NodeId>,
     repulsions: Vec<RepulsionState<'s, 'a>>,
     affinities: Vec<AffinityState<'s, 'a>>,
     spreads: Vec<SpreadState<'s, 'a>>,
@@ -47,6 +49,11 @@ struct Rejection<'a> {
 }
 
 impl PreFilterState<'_, '_> {
+    /// For the successor of a pod that was on this node.
+    pub fn succeeding(self, moved_from: Option<NodeId>) -> Self {
+        Self { moved_from, ..self }
+    }
+
     /// For a pod that came up at some unknown time, keeps only the rules that hold whatever the
     /// order was.
     ///
@@ -72,6 +79,7 @@ impl<'s, 'a> Placement<'s, 'a> {
 
         PreFilterState {
             set,
+            moved_from: None,
             repulsions: constraints
                 .repulsions
                 .iter()
@@ -95,6 +103,7 @@ impl<'s, 'a> Placement<'s, 'a> {
             .nodes_of(repulsion.from)
             .chain(self.nodes_of_terminating(repulsion.from));
         let occupied = nodes
+            .filter(|&node| self.is_running(node))
             .filter_map(|node| self.scheduler.domain(repulsion.topology, node))
             .collect();
         RepulsionState {
@@ -106,6 +115,7 @@ impl<'s, 'a> Placement<'s, 'a> {
     fn affinity_state(&self, set: PodSetId, term: &'s CountingTerm<'a>) -> AffinityState<'s, 'a> {
         let nodes = term.sets.iter().flat_map(|&counted| self.nodes_of(counted));
         let occupied: FxHashSet<_> = nodes
+            .filter(|&node| self.is_running(node))
             .filter_map(|node| self.scheduler.domain(term.topology, node))
             .collect();
         AffinityState {
@@ -178,6 +188,24 @@ impl<'s, 'a> Placement<'s, 'a> {
             return Some(Rejection { filter, at: None });
         }
 
+        if let Some((from, tie)) = state
+            .moved_from
+            .zip(self.scheduler.constraints[state.set].tie.as_ref())
+            && !self.scheduler.may_move(state.set, from, node)
+        {
+            return Some(Rejection {
+                filter: Filter::VolumeAffinity,
+                at: Some(tie.at),
+            });
+        }
+
+        // The cluster autoscaler tries a node with the DaemonSet pods that it would get.
+        let daemons = if self.is_running(node) {
+            &[]
+        } else {
+            self.daemons_to_come(node)
+        };
+
         let mut first: Option<Rejection> = None;
         let mut reject = |filter, at| {
             if first.is_none_or(|first| filter < first.filter) {
@@ -196,7 +224,9 @@ impl<'s, 'a> Placement<'s, 'a> {
             if self
                 .scheduler
                 .domain(repulsion.topology, node)
-                .is_some_and(|domain| occupied.contains(&domain))
+                .is_some_and(|domain| {
+                    occupied.contains(&domain) || daemons.contains(&repulsion.from)
+                })
             {
                 reject(repulsion.conflict.filter, Some(repulsion.conflict.at));
             }
@@ -224,7 +254,11 @@ impl<'s, 'a> Placement<'s, 'a> {
             if !self
                 .scheduler
                 .domain(term.topology, node)
-                .is_some_and(|domain| *is_first_pod || occupied.contains(&domain))
+                .is_some_and(|domain| {
+                    *is_first_pod
+                        || occupied.contains(&domain)
+                        || daemons.iter().any(|set| term.sets.contains(set))
+                })
             {
                 reject(Filter::Affinity, Some(term.at));
             }
@@ -260,16 +294,20 @@ impl<'s, 'a> Placement<'s, 'a> {
 
     /// Why one more pod of a set fits nowhere. A DaemonSet's pod is for `only_node`.
     pub fn fit_error(&self, set: PodSetId, only_node: Option<NodeId>) -> FitError<'a> {
-        self.fit_error_among(set, &self.nodes_to_explain(only_node))
+        self.fit_error_among(&self.pre_filter(set), &self.nodes_to_explain(only_node))
     }
 
-    pub fn fit_error_among(&self, set: PodSetId, nodes: &[NodeId]) -> FitError<'a> {
-        let state = self.pre_filter(set);
+    pub fn fit_error_among(
+        &self,
+        state: &PreFilterState<'s, 'a>,
+        nodes: &[NodeId],
+    ) -> FitError<'a> {
+        let set = state.set;
         let mut error = FitError::default();
         let mut nearest_share = None;
 
         for &node in nodes {
-            let Some(Rejection { filter, at }) = self.rejection(&state, node) else {
+            let Some(Rejection { filter, at }) = self.rejection(state, node) else {
                 continue;
             };
             match error
@@ -303,7 +341,7 @@ impl<'s, 'a> Placement<'s, 'a> {
     }
 
     /// A pool that is scaled to zero has only spare nodes to speak of.
-    fn nodes_to_explain(&self, only_node: Option<NodeId>) -> Vec<NodeId> {
+    pub fn nodes_to_explain(&self, only_node: Option<NodeId>) -> Vec<NodeId> {
         if let Some(node) = only_node {
             return vec![node];
         }

@@ -15,6 +15,8 @@ pub enum Filter {
     Disk,
     Volume,
     VolumeAffinity,
+    /// Its claim finds no PersistentVolume, and its class makes none.
+    NoVolume,
     SpreadLabel,
     Spread,
     Affinity,

@@ -8,9 +8,11 @@ mod filters;
 mod fit_error;
 mod node_filters;
 mod placement;
+mod preemption;
 mod setup;
 mod topology;
 mod units;
+mod volumes;
 
 pub use conflicts::{Conflict, RevisionMatch, conflicts};
 pub use filters::PreFilterState;
@@ -20,3 +22,4 @@ pub use placement::{Layout, NodePhase, Placement, WantedPods, mix};
 pub use setup::{Scheduler, SchedulerPod};
 pub use topology::Extent;
 pub use units::{NodeUsage, Units};
+pub use volumes::Volumes;

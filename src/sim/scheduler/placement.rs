@@ -10,9 +10,13 @@ use super::units::{NodeAmounts, NodeUsage, Units};
 use crate::ids::{Id, IdVec};
 use crate::model::NodeId;
 use crate::sim::ids::{PodSetId, ResourceId};
+use std::sync::Arc;
 
 /// How many pods of one set each node holds.
 type PodsByNode = BTreeMap<NodeId, u32>;
+
+/// The DaemonSet pods that each spare node gets once it joins. Their room is taken already.
+type DaemonsToCome = Arc<FxHashMap<NodeId, Vec<PodSetId>>>;
 
 /// A number of pods of one set, for which nodes are to be found.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,6 +59,7 @@ impl NodeStates {
 pub struct Layout {
     nodes: NodeStates,
     sets: IdVec<PodSetId, PodsByNode>,
+    daemons_to_come: DaemonsToCome,
 }
 
 impl Layout {
@@ -86,6 +91,7 @@ impl Layout {
         Self {
             nodes,
             sets: scheduler.constraints.map(|_| PodsByNode::new()),
+            daemons_to_come: DaemonsToCome::default(),
         }
     }
 
@@ -115,6 +121,7 @@ pub struct Placement<'s, 'a> {
     nodes: NodeStates,
     unchanged_sets: &'s IdVec<PodSetId, PodsByNode>,
     changed_sets: FxHashMap<PodSetId, PodsByNode>,
+    daemons_to_come: DaemonsToCome,
     /// These hold their room and still repel other pods, but spread does not count them.
     terminating: Vec<TerminatingPod>,
     /// Where the next look for a node starts, as upstream's `nextStartNodeIndex`.
@@ -138,6 +145,7 @@ impl<'s, 'a> Placement<'s, 'a> {
             nodes: layout.nodes.clone(),
             unchanged_sets: &layout.sets,
             changed_sets: FxHashMap::default(),
+            daemons_to_come: Arc::clone(&layout.daemons_to_come),
             terminating: Vec::new(),
             next_start: 0,
         }
@@ -151,6 +159,7 @@ impl<'s, 'a> Placement<'s, 'a> {
         Layout {
             nodes: self.nodes,
             sets,
+            daemons_to_come: self.daemons_to_come,
         }
     }
 
@@ -185,9 +194,27 @@ impl<'s, 'a> Placement<'s, 'a> {
         self.nodes.phases[node]
     }
 
-    /// Makes a node join or leave. The sums over the running nodes do not follow.
+    /// Makes a node leave, or closes it. The sums over the running nodes do not follow.
     pub fn set_phase(&mut self, node: NodeId, phase: NodePhase) {
         self.nodes.phases[node] = phase;
+    }
+
+    /// Starts a spare node, with its DaemonSet pods.
+    pub fn join(&mut self, node: NodeId) {
+        self.nodes.phases[node] = NodePhase::Running;
+        self.nodes.count_in(node, self.scheduler);
+
+        for set in self.daemons_to_come(node).to_vec() {
+            *self.pods_by_node_mut(set).entry(node).or_default() += 1;
+        }
+    }
+
+    pub fn daemons_to_come(&self, node: NodeId) -> &[PodSetId] {
+        self.daemons_to_come.get(&node).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has_terminating_pods(&self) -> bool {
+        !self.terminating.is_empty()
     }
 
     pub fn pods_on(&self, set: PodSetId, node: NodeId) -> u32 {
@@ -242,10 +269,13 @@ impl<'s, 'a> Placement<'s, 'a> {
         self.next_start = node.index() + 1;
     }
 
-    /// Takes a pod's room without putting a pod there, as a DaemonSet will on a node that is still
-    /// spare.
-    pub fn reserve(&mut self, set: PodSetId, node: NodeId) {
+    /// Gives a node that is still spare a DaemonSet's pod.
+    pub fn expect_daemon(&mut self, set: PodSetId, node: NodeId) {
         self.add_requests(set, node, 1);
+        Arc::make_mut(&mut self.daemons_to_come)
+            .entry(node)
+            .or_default()
+            .push(set);
     }
 
     fn add_requests(&mut self, set: PodSetId, node: NodeId, pods: i64) {
@@ -267,11 +297,10 @@ impl<'s, 'a> Placement<'s, 'a> {
     /// Puts a pod on a node, which starts if it was spare.
     pub fn bind(&mut self, set: PodSetId, node: NodeId) {
         if !self.is_running(node) {
-            self.nodes.phases[node] = NodePhase::Running;
-            self.nodes.count_in(node, self.scheduler);
+            self.join(node);
         }
 
-        self.reserve(set, node);
+        self.add_requests(set, node, 1);
         *self.pods_by_node_mut(set).entry(node).or_default() += 1;
     }
 
@@ -287,6 +316,15 @@ impl<'s, 'a> Placement<'s, 'a> {
             pods.remove(&node);
         }
         self.terminating.push(TerminatingPod { set, node });
+    }
+
+    /// Takes one pod off a node at once, if the set has one there.
+    pub fn remove(&mut self, set: PodSetId, node: NodeId) {
+        if self.pods_on(set, node) > 0 {
+            self.terminate(set, node);
+            self.terminating.pop();
+            self.add_requests(set, node, -1);
+        }
     }
 
     /// Gives back the room of the terminating pods.
