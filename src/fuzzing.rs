@@ -74,6 +74,10 @@ pub fn quantity(data: &[u8]) {
     _ = (quantity.times(u32::MAX) + quantity - quantity).to_string();
 }
 
+pub fn reader(data: &[u8]) {
+    crate::yaml::compare_readers(&Source::decode(Path::new("app.yaml"), data, Origin::File));
+}
+
 pub fn secrets(data: &[u8]) {
     let source = Source::decode(Path::new("app.yaml"), data, Origin::File);
     let text = &source.text;

@@ -1,4 +1,4 @@
-//! Builds the slots of one document from the parser's events.
+//! Builds the slots of one document, from the parser's events or for the quick reader.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use super::tree::{Document, DocumentId, Offsets, Slot, SlotKind};
 use crate::limits;
 
 /// The parser's number for the anchor of a value that has none.
-const NO_ANCHOR: usize = 0;
+pub(super) const NO_ANCHOR: usize = 0;
 
 pub(super) enum BuildError {
     Scan(ScanError),
@@ -27,6 +27,19 @@ pub(super) fn too_deep() -> String {
         "nested more than {} levels deep, which is rolllint's limit",
         limits::NESTING
     )
+}
+
+/// kubectl turns a key such as `on` into the string `true`.
+pub(super) fn as_key(plain: &str) -> &str {
+    if plain.len() > "false".len() || !plain.starts_with(|first: char| first.is_ascii_alphabetic()) {
+        return plain;
+    }
+
+    match Scalar::resolve(plain) {
+        Scalar::Bool(true) => "true",
+        Scalar::Bool(false) => "false",
+        _ => plain,
+    }
 }
 
 /// Buffers that outlive one document, so that each document allocates only what it keeps.
@@ -231,47 +244,50 @@ impl<'a> Builder<'a> {
             // An omitted value has no text of its own, wherever the parser says it is.
             value = "";
             span = self.end..self.end;
-        } else if is_plain && value.len() <= "false".len() && self.expects_key() {
-            // kubectl turns a key such as `on` into the string `true`.
-            match Scalar::resolve(value) {
-                Scalar::Bool(true) => value = "true",
-                Scalar::Bool(false) => value = "false",
-                _ => {}
-            }
+        } else if is_plain && self.expects_key() {
+            value = as_key(value);
         }
 
-        let without_quotes = if is_plain {
-            span.clone()
-        } else {
-            span.start + 1..span.end.saturating_sub(1)
-        };
-        let is_rewritten = self
-            .text
-            .get(without_quotes.clone())
-            .is_none_or(|text| !std::ptr::eq(text, value) && text != value);
+        let kind = if is_plain && !event.is_tagged_as_string { SlotKind::Plain } else { SlotKind::Text };
+        let without_quotes = if is_plain { span.clone() } else { span.start + 1..span.end.saturating_sub(1) };
+        let slot = self.scalar_slot(kind, value, span, without_quotes);
+
+        let size_before = self.size;
+        self.size.bytes += value.len();
+        self.add(slot, event.anchor, size_before, 0);
+        Ok(())
+    }
+
+    /// The value is kept apart only if it is not the text at `content`.
+    fn scalar_slot(&mut self, kind: SlotKind, value: &str, span: Range<usize>, content: Range<usize>) -> Slot {
+        let is_rewritten = self.text.get(content.clone()).is_none_or(|text| !std::ptr::eq(text, value) && text != value);
         let content = if is_rewritten {
             let start = self.rewritten.len();
             self.rewritten.push_str(value);
             Offsets::new(start, self.rewritten.len())
         } else {
-            self.in_source(&without_quotes)
+            self.in_source(&content)
         };
 
-        let slot = Slot {
-            kind: if is_plain && !event.is_tagged_as_string {
-                SlotKind::Plain
-            } else {
-                SlotKind::Text
-            },
-            is_rewritten,
-            span: self.in_source(&span),
-            content,
-        };
         self.end = span.end;
-        let size_before = self.size;
-        self.size.bytes += value.len();
-        self.add(slot, event.anchor, size_before, 0);
-        Ok(())
+        Slot { kind, is_rewritten, span: self.in_source(&span), content }
+    }
+
+    /// Adds an unquoted scalar of a document that has no anchors.
+    pub fn plain(&mut self, value: &str, span: Range<usize>) {
+        let slot = self.scalar_slot(SlotKind::Plain, value, span.clone(), span);
+        self.scratch.waiting.push(slot);
+    }
+
+    /// As `plain`, for a quoted or a block scalar.
+    pub fn text(&mut self, value: &str, span: Range<usize>) {
+        let without_quotes = span.start + 1..span.end - 1;
+        let slot = self.scalar_slot(SlotKind::Text, value, span, without_quotes);
+        self.scratch.waiting.push(slot);
+    }
+
+    pub fn omitted(&mut self) {
+        self.plain("", self.end..self.end);
     }
 
     fn expects_key(&self) -> bool {
@@ -354,7 +370,7 @@ impl<'a> Builder<'a> {
         ))
     }
 
-    fn open(
+    pub fn open(
         &mut self,
         kind: SlotKind,
         style: StructureStyle,
@@ -379,7 +395,7 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn close(&mut self, end: usize) -> Result<(), BuildError> {
+    pub fn close(&mut self, end: usize) -> Result<(), BuildError> {
         let Some(open) = self.scratch.open.pop() else {
             return Ok(());
         };

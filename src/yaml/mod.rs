@@ -8,6 +8,7 @@ mod error;
 mod excerpt;
 mod parse;
 mod pointer;
+mod quick;
 mod scalar;
 mod source;
 mod splice;
@@ -18,6 +19,8 @@ pub use edit::{Edit, EditKind, EditValue};
 pub use error::SyntaxError;
 pub use excerpt::{Excerpt, embedded_document};
 pub use parse::{parse, parse_first, parse_range, parse_touching, parse_valid};
+#[cfg(any(test, fuzzing))]
+pub use parse::compare_readers;
 pub use pointer::{differences, edited_json, merge_json};
 pub use scalar::Scalar;
 pub use source::{Origin, Source, SourceId};

@@ -12,7 +12,7 @@ use super::builder::{BuildError, Builder, Scratch, too_deep};
 use super::error::SyntaxError;
 use super::source::Source;
 use super::tree::{Document, YamlNode};
-use super::{dialect, split};
+use super::{dialect, quick, split};
 
 /// Less text than this is not worth another thread.
 const BYTES_PER_THREAD: usize = 16 << 10;
@@ -92,7 +92,40 @@ fn parse_with(
         ));
     }
 
-    let mut text = Cow::Borrowed(content);
+    let mut builder = Builder::new(source, start, content, scratch);
+    if quick::read(content, &mut builder).is_some() {
+        return Ok(builder.finish(range));
+    }
+    parse_in_full(source, range, start, scratch)
+}
+
+/// Holds the quick reader to the parser. Gives how many bytes of the documents it read itself.
+#[cfg(any(test, fuzzing))]
+pub fn compare_readers(source: &Arc<Source>) -> usize {
+    let stored = |document: Option<Document>| {
+        document.map(|one| (one.root, one.slots, one.rewritten, one.repeated_key))
+    };
+    let mut scratch = Scratch::default();
+    let mut bytes = 0;
+
+    for range in split::documents(&source.text).into_iter().flatten() {
+        let text = &source.text[range.clone()];
+        let mut builder = Builder::new(source, range.start, text, &mut scratch);
+        if control_character(text).is_some() || quick::read(text, &mut builder).is_none() {
+            continue;
+        }
+
+        let quickly = stored(builder.finish(range.clone()));
+        let in_full = parse_in_full(source, range.clone(), range.start, &mut scratch);
+        assert_eq!(in_full.ok().map(stored), Some(quickly), "{}: {text:?}", source.path.display());
+        bytes += range.len();
+    }
+    bytes
+}
+
+/// The document's content is the part of `range` from `start` on.
+fn parse_in_full(source: &Arc<Source>, range: Range<usize>, start: usize, scratch: &mut Scratch) -> Result<Option<Document>, SyntaxError> {
+    let mut text = Cow::Borrowed(&source.text[start..range.end]);
     let mut stand_ins = 0;
     let mut tabs = Vec::new();
     let document = loop {

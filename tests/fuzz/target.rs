@@ -11,6 +11,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| match env!("CARGO_BIN_NAME") {
     "scripts" => fuzzing::scripts(data),
     "gatekeeper" => fuzzing::gatekeeper(data),
     "secrets" => fuzzing::secrets(data),
+    "reader" => fuzzing::reader(data),
     "variables" => fuzzing::variables(data),
     _ => fuzzing::fixes(data),
 });
