@@ -142,7 +142,7 @@ mod tests {
         Example::of(&[&pod, others]).with_target(|target| {
             let namespace = target.desired.namespace("default").unwrap();
             let request = AdmissionRequest {
-                makes_claims: true,
+                installed: None,
                 workload: namespace.workloads.first().unwrap(),
                 namespace,
                 cluster: &target.desired,

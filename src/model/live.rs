@@ -181,7 +181,7 @@ mod tests {
             ("{env: [{name: A}, {name: B}]}", false),
         ] {
             assert_eq!(
-                has_all_of(Some(live.value()), parse(written).value()),
+                has_all_of(Some(live.value()), parse(written).value(), Record::Snapshot),
                 expected,
                 "{written}"
             );

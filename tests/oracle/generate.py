@@ -10,6 +10,7 @@ from random import Random
 
 import build
 import corners
+import crowding
 import families
 from sizes import Scenario, near_the_edge
 
@@ -26,6 +27,7 @@ FAMILIES: dict[str, Callable[[Random], Scenario]] = {
     "together": families.together,
     "budgets": families.shared_budgets,
     **corners.FAMILIES,
+    **crowding.FAMILIES,
 }
 
 

@@ -9,6 +9,7 @@ import random
 from pathlib import Path
 
 from build import HOSTNAME, ZONE, Object, apart, budget, container, daemon_set, deployment, node, quota, stateful_set, write
+from crowding import beside, with_zonal_claim, zonal_class
 from trial import ZONE_ANNOTATION
 
 NAMES = ("web", "api", "store")
@@ -52,10 +53,10 @@ def scenario(dice: random.Random) -> list[Object]:
 
 
 def complicate(dice: random.Random, objects: list[Object]) -> None:
-    """Adds one of a quota, a taint, volumes in one zone and a priority."""
+    """Adds one of a quota, a taint, volumes in one zone or in several, a priority and a DaemonSet to stay beside."""
     workloads = [found for found in objects if found["kind"] in ("Deployment", "StatefulSet")]
     pod = workloads[0]["spec"]["template"]["spec"]
-    kind = dice.choice(("quota", "taint", "volume", "priority"))
+    kind = dice.choice(("quota", "taint", "volume", "zonal", "priority", "agent"))
 
     if kind == "quota":
         pods = sum(workload["spec"]["replicas"] for workload in workloads)
@@ -70,6 +71,12 @@ def complicate(dice: random.Random, objects: list[Object]) -> None:
         spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
         disks["spec"]["volumeClaimTemplates"] = [{"metadata": {"name": "data", "annotations": {ZONE_ANNOTATION: "b"}}, "spec": spec}]
         objects += [disks, budget("disks", maxUnavailable=1)]
+    elif kind == "zonal":
+        disks = with_zonal_claim(stateful_set("disks", dice.randint(1, 3), container(requests={"cpu": dice.choice(("100m", "1"))})))
+        objects += [zonal_class(), disks, budget("disks", maxUnavailable=1)]
+    elif kind == "agent":
+        objects.insert(0, daemon_set("cache", container(), **dice.choice(({}, {"nodeSelector": {ZONE: "a"}}))))
+        pod["affinity"] = pod.get("affinity", {}) | beside("cache")
     else:
         pod["priorityClassName"] = name = f"gold-{dice.randrange(10**6)}"
         objects.append({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": name}, "value": 1000})
