@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::disk::read_unedited;
 use super::scratch::Scratch;
+use std::io::Read;
 use crate::interrupt;
 
 static TOP: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
@@ -40,6 +41,26 @@ pub fn digest<'p>(parts: impl IntoIterator<Item = &'p [u8]>) -> String {
         .iter()
         .map(|byte| format!("{byte:02x}"))
         .collect()
+}
+
+/// What tells one build of a program on PATH from another, without starting it. It is `None` for a
+/// small file or one of another name: a version manager's stand-in stays the same for all versions.
+pub fn identity_of_program(name: &str) -> Option<String> {
+    const SMALLEST_BYTES: u64 = 8 << 20;
+    let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    let folders = std::env::var_os("PATH")?;
+
+    let found = std::env::split_paths(&folders).map(|folder| folder.join(&file)).find(|path| path.is_file())?;
+    let real = found.canonicalize().ok().filter(|real| real.ends_with(&file))?;
+    let size = real.metadata().ok()?.len();
+    if size < SMALLEST_BYTES {
+        return None;
+    }
+
+    // A Go program starts with its build ID. Its place and its time differ from one CI job to the next.
+    let mut start = Vec::new();
+    fs::File::open(real).ok()?.take(64 << 10).read_to_end(&mut start).ok()?;
+    Some(digest([&size.to_le_bytes()[..], &start]))
 }
 
 /// One folder of entries. Its name holds the version of their format.

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
 
+use crate::secrets;
 use crate::yaml::{self, Document, Source, SyntaxError};
 
 type Parse = Vec<Result<Document, SyntaxError>>;
@@ -46,6 +47,7 @@ impl Kept {
 
         // The lock is not held meanwhile, since parsing takes long and uses other threads.
         let parse = yaml::parse(source);
+secrets::note_parse(source, parse.iter().flatten());
         match self.lock().get_mut(source.path.as_os_str()) {
             Some(file) if file.source.id == source.id => file.parse.get_or_insert(parse).clone(),
             _ => parse,

@@ -11,7 +11,7 @@ mod scratch;
 mod stage;
 mod write;
 
-pub use cache::{CacheFolder, digest, is_cached};
+pub use cache::{CacheFolder, digest, identity_of_program, is_cached};
 pub use disk::Files;
 pub use links::{LinkWalk, WalkError};
 pub use scratch::Scratch;

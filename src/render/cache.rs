@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use super::cache_entry;
+use super::cache_entry::EntryKey;
 use super::cache_secrets::GivenInputs;
 use crate::files::{self, CacheFolder, Stage};
 use crate::limits;
@@ -44,7 +44,7 @@ pub struct RenderCache {
 impl RenderCache {
     pub fn new(uses_disk: bool) -> Self {
         Self {
-            folder: CacheFolder::named("renders-v2").filter(|_| uses_disk),
+            folder: CacheFolder::named("renders-v3").filter(|_| uses_disk),
             known: Mutex::default(),
             versions: Default::default(),
             has_shrunk: AtomicBool::new(false),
@@ -77,7 +77,7 @@ impl RenderCache {
         let given = GivenInputs::new(invocation.stage, invocation.arguments, origin);
         given.record();
 
-        let output = match self.read_or_run(&key, invocation, &given, time_limit, run) {
+        let output = match self.read_or_run(&key, invocation, time_limit, run) {
             Ok(text) => {
                 let source = Source::new("".as_ref(), text, Origin::Rendered);
                 secrets::record(&source);
@@ -98,11 +98,10 @@ impl RenderCache {
         &self,
         key: &str,
         invocation: &Invocation,
-        given: &GivenInputs,
         time_limit: Duration,
         run: impl FnOnce() -> Result<String, ToolError>,
     ) -> Result<String, ToolError> {
-        let Some(folder) = self.folder.as_ref().filter(|_| !invocation.is_secret) else {
+        let Some(folder) = &self.folder else {
             return run();
         };
         let versions: Option<Vec<_>> = invocation
@@ -114,34 +113,30 @@ impl RenderCache {
             return run();
         };
 
-        let name = files::digest(
-            [env!("CARGO_PKG_VERSION").as_bytes(), key.as_bytes()]
-                .into_iter()
-                .chain(versions),
-        );
-        let files = invocation.stage.contents().map(|(_, content)| content);
-        let arguments = invocation.arguments.iter().map(String::as_bytes);
-        let inputs: Vec<_> = files.chain(arguments).collect();
-        if let Some(output) = folder
-            .read(&name)
-            .and_then(|entry| cache_entry::open(&entry, &inputs))
-        {
-            return Ok(output);
+        let own = [env!("CARGO_PKG_VERSION").as_bytes(), key.as_bytes()];
+        let key = EntryKey(files::digest(own.into_iter().chain(versions)));
+        let name = key.file_name();
+        if let Some(output) = folder.read(&name).and_then(|entry| key.open(&entry)) {
+            return output;
         }
 
-        let output = run()?;
-        if let Some(entry) = cache_entry::seal(&output, &inputs, given.values()) {
+        let output = run();
+        if let Some(entry) = key.seal(&output) {
             // A cache that cannot be written only costs time.
             _ = folder.write(&name, &entry);
             if !self.has_shrunk.swap(true, Ordering::Relaxed) {
                 folder.shrink_to(limits::RENDER_CACHE_BYTES);
             }
         }
-        Ok(output)
+        output
     }
 
     fn version(&self, program: Program, time_limit: Duration) -> Option<&[u8]> {
         let ask = |name: &str, arguments: &[&str]| {
+            if let Some(identity) = files::identity_of_program(name) {
+                return Some(identity.into_bytes());
+            }
+
             let mut command: Command = process::command(name);
             command.args(arguments);
             process::run(command, Vec::new(), time_limit).ok()

@@ -1,117 +1,78 @@
-//! A rendering as it is stored: a checksum, and then its text without its secret values.
+//! What a program printed, as it is stored. It is encrypted with a key that only its inputs give.
 //!
-//! Each of those is stored as the place in the inputs that it comes from. An entry is read only
-//! when the inputs are the same again, so the text can be made whole. A rendering with a secret
-//! value that is in no input is not stored.
+//! A rendering may hold secrets in any form, and a cache is often kept where the repository is not.
+//! Whoever has the inputs could render them again, so the entry tells them nothing new.
 
-use std::cmp::Reverse;
-use std::ops::Range;
-use std::path::Path;
-
-use base64::prelude::{BASE64_STANDARD, Engine};
-use memchr::memmem;
-use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
+use chacha20poly1305::aead::Aead;
+use chacha20poly1305::{ChaCha20Poly1305, KeyInit, Nonce};
+use sha2::{Digest, Sha256};
 
 use crate::files;
-use crate::guesses::VARYING;
-use crate::secrets::{self, Passage, SecretValues, Survey};
-use crate::yaml::{Origin, Source};
+use crate::process::ToolError;
 
-#[derive(Clone, Serialize, Deserialize)]
-enum Piece {
-    Text(String),
-    /// Some bytes of the input at this position.
-    Copy(usize, Range<usize>),
-    Base64(usize, Range<usize>),
-}
+const NONCE_BYTES: usize = 12;
 
-/// `inputs` are the content of each file that the tool was given, and then each argument. `known`
-/// are the values in those that are secret.
-pub(super) fn seal(output: &str, inputs: &[&[u8]], mut known: SecretValues) -> Option<Vec<u8>> {
-    let survey = Survey::of(&Source::new(Path::new(""), output.into(), Origin::Rendered));
-    known.absorb(survey.values);
+/// The first byte of the text says how the program ended.
+const PRINTED: &str = "+";
+const FAILED: &str = "-";
+const NEEDED_NETWORK: &str = "!";
 
-    let mut spans = survey.spans;
-    spans.extend(known.find(output, Passage::Restorable));
+/// A complaint with one of these is about the machine at that moment, and not about the input.
+const PASSING_TROUBLE: &[&str] = &[
+    "signal",
+    "exit status",
+    "fatal error",
+    "no space left",
+    "quota exceeded",
+    "cannot allocate",
+    "too many open files",
+    "permission denied",
+    "not permitted",
+    "read-only file system",
+    "temporarily unavailable",
+    "input/output error",
+];
 
-    // An input may itself have been made from a Secret, as the one of a post-renderer is.
-    spans.extend(secrets::find(output, Passage::ToolOutput));
-    spans.sort_by_key(|span| (span.start, Reverse(span.end)));
+/// The digest of all that decides what a program prints. It is never stored.
+pub(super) struct EntryKey(pub String);
 
-    let mut pieces = Vec::new();
-    let mut places = FxHashMap::default();
-    let mut done = 0;
-    for span in spans {
-        let mut start = span.start.max(done);
+impl EntryKey {
+    pub fn file_name(&self) -> String {
+        files::digest([b"name", self.0.as_bytes()])
+    }
 
-        // A tool may quote a value or indent its lines anew.
-        for line in output
-            .get(start..span.end)
-            .unwrap_or_default()
-            .split_inclusive('\n')
-        {
-            let is_layout = |letter: char| letter.is_whitespace() || "\"'|-".contains(letter);
-            let value = line.trim_matches(is_layout);
-            if !value.is_empty() {
-                let value_start = start + line.len() - line.trim_start_matches(is_layout).len();
-                let place = places.entry(value).or_insert_with(|| find(value, inputs));
-                pieces.extend([
-                    Piece::Text(output[done..value_start].into()),
-                    place.clone()?,
-                ]);
-                done = value_start + value.len();
+    /// Gives `None` for an ending that another try might not have.
+    pub fn seal(&self, result: &Result<String, ToolError>) -> Option<Vec<u8>> {
+        let text = match result {
+            Ok(output) => [PRINTED, output].concat(),
+            Err(ToolError::NeedsNetwork) => NEEDED_NETWORK.into(),
+            Err(ToolError::Failed(complaint)) if !PASSING_TROUBLE.iter().any(|sign| complaint.contains(sign)) => {
+                [FAILED, complaint].concat()
             }
-            start += line.len();
-        }
-    }
-    pieces.push(Piece::Text(output[done..].into()));
+            Err(_) => return None,
+        };
 
-    let body = serde_json::to_vec(&pieces).ok()?;
-    Some([files::digest([output.as_bytes()]).as_bytes(), b"\n", &body].concat())
-}
-
-fn find(value: &str, inputs: &[&[u8]]) -> Option<Piece> {
-    // Nothing is secret about what stands in for a random value.
-    if value.ends_with(VARYING) {
-        return Some(Piece::Text(value.into()));
+        // The same inputs may print other text, and no two texts may share a nonce.
+        let digest = Sha256::new().chain_update(&self.0).chain_update(&text).finalize();
+        let nonce = Nonce::try_from(&digest[..NONCE_BYTES]).ok()?;
+        let encrypted = self.cipher().encrypt(&nonce, text.as_bytes()).ok()?;
+        Some([&nonce[..], &encrypted].concat())
     }
 
-    let place_of = |bytes: &[u8]| {
-        inputs.iter().enumerate().find_map(|(position, content)| {
-            memmem::find(content, bytes).map(|start| (position, start..start + bytes.len()))
+    /// Gives `None` for an entry that is damaged.
+    pub fn open(&self, entry: &[u8]) -> Option<Result<String, ToolError>> {
+        let (nonce, encrypted) = entry.split_at_checked(NONCE_BYTES)?;
+        let text = self.cipher().decrypt(&Nonce::try_from(nonce).ok()?, encrypted).ok()?;
+
+        Some(match str::from_utf8(&text).ok()?.split_at_checked(1)? {
+            (PRINTED, output) => Ok(output.into()),
+            (FAILED, complaint) => Err(ToolError::Failed(complaint.into())),
+            _ => Err(ToolError::NeedsNetwork),
         })
-    };
-    if let Some((position, range)) = place_of(value.as_bytes()) {
-        return Some(Piece::Copy(position, range));
     }
 
-    let (position, range) = place_of(&BASE64_STANDARD.decode(value).ok()?)?;
-    Some(Piece::Base64(position, range))
-}
-
-/// Gives `None` for an entry that is damaged.
-pub(super) fn open(entry: &[u8], inputs: &[&[u8]]) -> Option<String> {
-    let (checksum, body) = str::from_utf8(entry).ok()?.split_once('\n')?;
-    let input = |position: usize, range: Range<usize>| inputs.get(position)?.get(range);
-
-    let mut output = String::new();
-    for piece in serde_json::from_str::<Vec<Piece>>(body).ok()? {
-        match piece {
-            Piece::Text(text) => output += &text,
-            Piece::Copy(position, range) => {
-                output += str::from_utf8(input(position, range)?).ok()?
-            }
-            Piece::Base64(position, range) => {
-                BASE64_STANDARD.encode_string(input(position, range)?, &mut output)
-            }
-        }
-    }
-
-    if files::digest([output.as_bytes()]) == checksum {
-        Some(output)
-    } else {
-        None
+    fn cipher(&self) -> ChaCha20Poly1305 {
+        ChaCha20Poly1305::new(&Sha256::digest(&self.0))
     }
 }
 
@@ -119,28 +80,23 @@ pub(super) fn open(entry: &[u8], inputs: &[&[u8]]) -> Option<String> {
 mod tests {
     use super::*;
 
-    const OUTPUT: &str =
-        "kind: Secret\ndata: {a: aHVudGVyMg==}\nstringData:\n  b: |\n    top\n    hush\n";
-
     #[test]
-    fn an_entry_holds_no_secret_value_and_gives_the_whole_text_back() {
-        let inputs: [&[u8]; 2] = [b"a: hunter2\nb: top hush", b"--set=token=opensesame"];
-        let output = format!("{OUTPUT}---\nnote: xopensesamex\n");
-        let secrets = Survey::of_argument("--set=token=opensesame").values;
-        let entry = String::from_utf8(seal(&output, &inputs, secrets).unwrap()).unwrap();
+    fn an_entry_opens_only_whole_and_with_its_own_inputs() {
+        let key = EntryKey("inputs".into());
+        let entry = key.seal(&Ok("password: hunter2".into())).unwrap();
 
-        for value in ["aHVudGVyMg", "hunter2", "hush", "sesame"] {
-            assert!(!entry.contains(value), "{entry}");
-        }
-        assert_eq!(open(entry.as_bytes(), &inputs).unwrap(), output);
-        assert_eq!(
-            open(entry.replace("kind", "kine").as_bytes(), &inputs),
-            None
-        );
+        assert!(matches!(key.open(&entry), Some(Ok(text)) if text == "password: hunter2"));
+        assert!(!String::from_utf8_lossy(&entry).contains("hunter2"));
+        assert!(EntryKey("others".into()).open(&entry).is_none());
+        assert!(key.open(&entry[..entry.len() - 1]).is_none());
     }
 
     #[test]
-    fn a_secret_value_that_is_in_no_input_keeps_a_rendering_out() {
-        assert!(seal(OUTPUT, &[b"a: hunter2"], SecretValues::default()).is_none());
+    fn only_a_failure_of_the_input_is_kept() {
+        let is_kept = |complaint: &str| EntryKey(String::new()).seal(&Err(ToolError::Failed(complaint.into()))).is_some();
+
+        assert!(is_kept("kustomize failed: no matches for Id"));
+        assert!(!is_kept("helm failed: write /tmp/x: no space left on device"));
+        assert!(!is_kept("helm failed: signal: 9 (SIGKILL)"));
     }
 }

@@ -11,7 +11,7 @@ mod values;
 
 pub use patterns::{Notation, has_secret, is_no_value, without_secrets};
 pub use record::{
-    OMITTED, find, hide, is_secret, omit, record, record_argument, record_names, record_value,
+    OMITTED, hide, is_secret, note_parse, omit, record, record_argument, record_names, record_value,
 };
 pub use spans::SecretSpans;
 pub use survey::Survey;

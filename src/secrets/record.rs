@@ -13,20 +13,92 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::patterns;
 use super::survey::Survey;
 use super::values::{Passage, STARS, SecretValues};
+use std::mem::take;
+use std::panic::resume_unwind;
+use std::path::PathBuf;
+use std::sync::MutexGuard;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+use rustc_hash::FxHashMap;
+use crate::yaml::{self, Document, SourceId};
 use crate::paths;
 use crate::yaml::{Source, YamlNode};
 
 /// What stands for a secret in a file that rolllint reads again. It is a placeholder.
 pub const OMITTED: &str = "<omitted>";
 
+/// Less text than this is not worth another thread.
+const BYTES_PER_THREAD: usize = 64 << 10;
+
 static VALUES: LazyLock<RwLock<SecretValues>> = LazyLock::new(RwLock::default);
 
-/// The hash of each text that has been surveyed, since a file may be read many times. A rendering
-/// that is handed to a further tool thus stays a rendering.
-static SURVEYED: LazyLock<Mutex<FxHashSet<u64>>> = LazyLock::new(Mutex::default);
+/// The texts that have come in. They are surveyed only once some text is to leave, which in a run
+/// with nothing to report is never.
+static ADMITTED: LazyLock<Mutex<Admitted>> = LazyLock::new(Mutex::default);
+
+/// It is held while a survey runs, so that no text leaves before its secrets are known.
+static SURVEYING: Mutex<()> = Mutex::new(());
+
+#[derive(Default)]
+struct Admitted {
+    /// The hash of each text, since a file may be read many times. A rendering that is handed to a
+    /// further tool thus stays a rendering.
+    hashes: FxHashSet<u64>,
+    unsurveyed: FxHashMap<SourceId, Unsurveyed>,
+    new_paths: Vec<PathBuf>,
+}
+
+struct Unsurveyed {
+    source: Arc<Source>,
+    /// They are there if someone has parsed it meanwhile.
+    documents: Option<Vec<Document>>,
+}
+
+fn admitted() -> MutexGuard<'static, Admitted> {
+    ADMITTED.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 fn values() -> RwLockReadGuard<'static, SecretValues> {
+    let _surveying = SURVEYING.lock().unwrap_or_else(PoisonError::into_inner);
+    let (texts, paths) = {
+        let mut admitted = admitted();
+        (take(&mut admitted.unsurveyed), take(&mut admitted.new_paths))
+    };
+
+    for path in paths.iter().map(|path| paths::text(path)) {
+        record_names(path.split('/').chain([path.as_str()]));
+    }
+    if !texts.is_empty() {
+        add(survey_all(texts.into_values().collect()));
+    }
     VALUES.read().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The work has threads of its own. One of the common pool would take up other jobs while it waits,
+/// and those may ask for the lock that its caller holds.
+fn survey_all(texts: Vec<Unsurveyed>) -> SecretValues {
+    let next = AtomicUsize::new(0);
+    let survey_some = || {
+        let mut survey = Survey::default();
+        while let Some(Unsurveyed { source, documents }) = texts.get(next.fetch_add(1, Ordering::Relaxed)) {
+            match documents {
+                Some(documents) => survey.add_parsed(source, documents),
+                None => survey.add_parsed(source, &yaml::parse_in_turn(source)),
+            }
+        }
+        survey.values
+    };
+
+    let bytes: usize = texts.iter().map(|text| text.source.text.len()).sum();
+    let helpers = (rayon::current_num_threads() - 1).min(bytes / BYTES_PER_THREAD);
+    thread::scope(|scope| {
+        let helpers: Vec<_> = (0..helpers).map(|_| scope.spawn(survey_some)).collect();
+        let mut values = survey_some();
+        for helper in helpers {
+            values.absorb(helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        }
+        values
+    })
 }
 
 fn add(found: SecretValues) {
@@ -36,18 +108,21 @@ fn add(found: SecretValues) {
 
 /// Records the secrets of a text that has come in.
 pub fn record(source: &Arc<Source>) {
-    let path = paths::text(&source.path);
-    record_names(path.split('/').chain([path.as_str()]));
-
     let hash = FxBuildHasher.hash_one(&source.text);
-    let surveyed = || SURVEYED.lock().unwrap_or_else(PoisonError::into_inner);
-    if surveyed().contains(&hash) {
-        return;
-    }
+    let mut admitted = admitted();
 
-    // The hash goes in last, so that no reader of this text returns before its secrets are known.
-    add(Survey::of(source).values);
-    surveyed().insert(hash);
+    admitted.new_paths.push(source.path.clone());
+    if admitted.hashes.insert(hash) {
+        let source = Arc::clone(source);
+        admitted.unsurveyed.insert(source.id, Unsurveyed { source, documents: None });
+    }
+}
+
+/// Spares the survey of a recorded text a second parse.
+pub fn note_parse<'d>(source: &Source, documents: impl Iterator<Item = &'d Document>) {
+    if let Some(text) = admitted().unsurveyed.get_mut(&source.id) {
+        text.documents = Some(documents.cloned().collect());
+    }
 }
 
 pub fn record_argument(argument: &str) {

@@ -30,7 +30,7 @@ pub struct Survey {
 impl Survey {
     pub fn of(source: &Arc<Source>) -> Self {
         let mut survey = Self::default();
-        survey.add_source(source);
+        survey.add_parsed(source, &yaml::parse_valid(source));
         survey
     }
 
@@ -64,12 +64,13 @@ impl Survey {
         survey
     }
 
-    fn add_source(&mut self, source: &Arc<Source>) {
+    /// `documents` are all of the source that parse.
+    pub(super) fn add_parsed(&mut self, source: &Source, documents: &[Document]) {
         let mut done = 0;
 
-        for document in yaml::parse_valid(source) {
+        for document in documents {
             self.add_unparsed(source, done..document.range.start);
-            self.add_document(&document);
+            self.add_document(document);
             done = document.range.end;
         }
         self.add_unparsed(source, done..source.text.len());
@@ -290,7 +291,7 @@ impl Survey {
         self.spans.push(patch.span());
 
         let inner = Source::new(&patch.source().path, patch.text().into(), Origin::Rendered);
-        for document in yaml::parse_valid(&inner) {
+        for document in yaml::parse_in_turn(&inner) {
             let root = document.root();
             let operations = root.items().filter_map(|operation| operation.get("value"));
 
@@ -367,7 +368,7 @@ impl Survey {
 
         let known = self.spans.len();
         let inner = Source::new(&value.source().path, value.text().into(), Origin::Rendered);
-        for document in yaml::parse_valid(&inner) {
+        for document in yaml::parse_in_turn(&inner) {
             if !document.root().is_scalar() {
                 self.add_value(document.root());
             }

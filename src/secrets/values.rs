@@ -75,8 +75,6 @@ pub enum Passage {
     Message,
     /// A tool printed it. It counts wherever it is a whole word.
     ToolOutput,
-    /// What is taken out will be put back, so every value counts everywhere.
-    Restorable,
 }
 
 #[derive(Default)]
@@ -219,10 +217,6 @@ impl SecretValues {
 
     /// Whether some bytes that are spelt like a secret are taken to be one.
     fn counts(&self, shape: Shape, text: &str, bytes: Range<usize>, passage: Passage) -> bool {
-        if passage == Passage::Restorable {
-            return true;
-        }
-
         let (before, value, after) = (
             &text[..bytes.start],
             &text[bytes.clone()],
@@ -246,7 +240,7 @@ impl SecretValues {
                     .into_iter()
                     .any(|quote| before.ends_with(quote) && after.starts_with(quote)),
                 Passage::ToolOutput => word == value,
-                Passage::Written | Passage::Restorable => false,
+                Passage::Written => false,
             },
         }
     }
@@ -330,7 +324,6 @@ mod tests {
             (Passage::Written, text),
             (Passage::Message, "`*` is memory, not memory-max"),
             (Passage::ToolOutput, "`*` is *, not memory-max"),
-            (Passage::Restorable, "`*` is *, not *-max"),
         ] {
             assert_eq!(hidden("memory", text, passage), expected);
         }

@@ -10,7 +10,7 @@ use super::dialect;
 use super::error::SyntaxError;
 use super::scalar::Scalar;
 use super::source::Source;
-use super::tree::{Document, DocumentId, Offsets, Slot, SlotKind};
+use super::tree::{Document, DocumentId, Offsets, Slot, SlotKind, ends_of};
 use crate::limits;
 
 /// The parser's number for the anchor of a value that has none.
@@ -270,7 +270,7 @@ impl<'a> Builder<'a> {
         };
 
         self.end = span.end;
-        Slot { kind, is_rewritten, span: self.in_source(&span), content }
+        Slot { kind, is_rewritten, ends: ends_of(value), span: self.in_source(&span), content }
     }
 
     /// Adds an unquoted scalar of a document that has no anchors.
@@ -415,6 +415,7 @@ impl<'a> Builder<'a> {
             Slot {
                 kind: SlotKind::Text,
                 is_rewritten: false,
+ends: *b"{}",
                 span,
                 content: span,
             }
@@ -422,6 +423,7 @@ impl<'a> Builder<'a> {
             Slot {
                 kind: open.kind,
                 is_rewritten: false,
+ends: [0; 2],
                 span,
                 content: self.store_children(&open)?,
             }
@@ -488,22 +490,17 @@ impl<'a> Builder<'a> {
 
     /// A quick test that spares most mappings `resolve_entries`, which allocates.
     fn may_merge_or_repeat(&self, first_child: usize) -> bool {
-        const FEW: usize = 16;
+        const FEW: usize = 32;
 
         let entries = self.scratch.waiting[first_child..].as_chunks::<2>().0;
         if entries.len() > FEW {
             return true;
         }
 
-        let mut seen: [&[u8]; FEW] = [b""; FEW];
-        for (position, [key, _]) in entries.iter().enumerate() {
-            let text = self.key_text(*key);
-            if text == b"<<" || seen[..position].contains(&text) {
-                return true;
-            }
-            seen[position] = text;
-        }
-        false
+        let is_same = |one: Slot, other: Slot| one.ends == other.ends && self.key_text(one) == self.key_text(other);
+        entries.iter().enumerate().any(|(position, &[key, _])| {
+            key.ends == *b"<<" || entries[..position].iter().any(|&[earlier, _]| is_same(key, earlier))
+        })
     }
 
     fn children_of(&self, slot: Slot, kind: SlotKind) -> Option<&[Slot]> {

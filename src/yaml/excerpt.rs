@@ -1,6 +1,6 @@
 //! A value that keeps its own document alive, and documents that are written inside a value.
 
-use super::tree::{DocumentId, Offsets, Slot, SlotKind};
+use super::tree::{DocumentId, Offsets, Slot, SlotKind, ends_of};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -47,6 +47,7 @@ impl Excerpt {
         let slot = |kind, content| Slot {
             kind,
             is_rewritten: true,
+            ends: ends_of(text),
             span: Offsets::new(span.start, span.end.min(first_line.end).max(span.start)),
             content,
         };

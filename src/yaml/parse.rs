@@ -62,6 +62,13 @@ pub fn parse_valid(source: &Arc<Source>) -> Vec<Document> {
     parse(source).into_iter().flatten().collect()
 }
 
+/// As `parse_valid`, on this thread alone.
+pub fn parse_in_turn(source: &Arc<Source>) -> Vec<Document> {
+    let mut scratch = Scratch::default();
+    let ranges = split::documents(&source.text).into_iter().flatten();
+    ranges.filter_map(|range| parse_with(source, range, &mut scratch).ok()?).collect()
+}
+
 /// The first document, unless it is broken.
 pub fn parse_first(source: &Arc<Source>) -> Option<Document> {
     parse(source).into_iter().next()?.ok()

@@ -50,10 +50,21 @@ pub(super) struct Slot {
     pub kind: SlotKind,
     /// Whether `content` indexes the document's own text, and not the source's.
     pub is_rewritten: bool,
+    /// A scalar's first and last byte. With its length they rule out most keys without a look at
+    /// the text.
+    pub ends: [u8; 2],
     pub span: Offsets,
     /// A scalar's text, or the run of slots that a collection holds. A mapping's keys and values
     /// take turns.
     pub content: Offsets,
+}
+
+pub(super) fn ends_of(text: &str) -> [u8; 2] {
+    match *text.as_bytes() {
+        [] => [0; 2],
+        [only] => [only; 2],
+        [first, .., last] => [first, last],
+    }
 }
 
 serial_id! {
@@ -265,7 +276,7 @@ impl<'a> YamlNode<'a> {
 
     pub fn is_null(self) -> bool {
         self.slot.kind == SlotKind::Plain
-            && self.slot.content.len() <= "null".len()
+            && matches!(self.slot.ends[0], 0 | b'~' | b'n' | b'N')
             && matches!(self.text(), "" | "~" | "null" | "Null" | "NULL")
     }
 
@@ -302,10 +313,12 @@ impl<'a> YamlNode<'a> {
     }
 
     /// A key and its value, even a null one.
+    #[inline]
     pub fn entry(self, key: &str) -> Option<(Self, Self)> {
+        let ends = ends_of(key);
+
         for [name, value] in self.children(SlotKind::Mapping).as_chunks().0 {
-            // The length is in the slot, so most keys are ruled out without reading their text.
-            if name.content.len() == key.len() && self.with_slot(name).text() == key {
+            if name.ends == ends && name.content.len() == key.len() && self.with_slot(name).text() == key {
                 return Some((self.with_slot(name), self.with_slot(value)));
             }
         }

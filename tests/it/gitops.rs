@@ -215,17 +215,17 @@ fn the_cache_changes_no_output_and_holds_no_secret() {
 
     let entry = cache
         .path()
-        .join("rolllint/renders-v2")
+        .join("rolllint/renders-v3")
         .read_dir()
         .unwrap()
         .next()
         .unwrap()
         .unwrap()
         .path();
-    let stored = std::fs::read_to_string(&entry).unwrap();
-    assert!(!stored.contains("hunter2") && !stored.contains("aHVudGVyMg"));
+    let stored = std::fs::read(&entry).unwrap();
+    assert!(!String::from_utf8_lossy(&stored).contains("Secret"));
 
-    std::fs::write(entry, stored.replace("1Gi", "9Gi")).unwrap();
+    std::fs::write(entry, &stored[..stored.len() / 2]).unwrap();
     assert_eq!(run("check"), fresh);
 }
 

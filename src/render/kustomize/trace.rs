@@ -10,6 +10,8 @@ use regex::Regex;
 
 use super::customization::Customization;
 use super::kustomization;
+use std::cell::RefCell;
+use rustc_hash::FxHashMap;
 use crate::files::Files;
 use crate::paths;
 use crate::render::provenance::{TraceQuery, Traced, Wanted};
@@ -25,7 +27,6 @@ pub(super) fn trace(
 ) -> Option<Traced> {
     let field = query.value.path();
     let tracer = Tracer::new(query, &field);
-
     let mut lineages = tracer.apply(kustomization, Vec::new(), 0);
     if let Some(customization) = customization {
         lineages = tracer.customize(customization, &paths::folder_of(kustomization), lineages);
@@ -95,6 +96,10 @@ struct Lineage {
 }
 
 impl Lineage {
+    fn is_named(&self, pattern: &str) -> bool {
+        self.names.iter().any(|known| pattern == known || matches(pattern, known))
+    }
+
     fn name(&self) -> &str {
         self.names.last().map_or("", String::as_str)
     }
@@ -110,6 +115,8 @@ enum Effect<'p> {
 struct Tracer<'t, 'a> {
     files: &'a Files,
     kind: &'a str,
+    /// The name that the object ends up with. A prefix and a suffix are all that is followed.
+    name: &'a str,
     field: &'t [PathStep<'a>],
 }
 
@@ -118,6 +125,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
         Self {
             files: query.context.files,
             kind: query.value.document().root().str("kind"),
+name: query.value.document().root().get("metadata").str("name"),
             field,
         }
     }
@@ -221,7 +229,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
 
     fn define(&self, resource: &Document) -> Option<Lineage> {
         let root = resource.root();
-        if root.str("kind") != self.kind {
+        if root.str("kind") != self.kind || !self.name.contains(root.get("metadata").str("name")) {
             return None;
         }
 
@@ -233,6 +241,14 @@ impl<'t, 'a> Tracer<'t, 'a> {
     }
 
     fn apply_patches(&self, entry: YamlNode, folder: &Path, lineages: &mut [Lineage]) {
+        // Most patches are for other objects, and need not be parsed. One that cannot be read would
+        // have failed the build.
+        if let Some(target) = entry.get("target")
+            && !lineages.iter().any(|lineage| lineage.is_named(target.str("name")))
+        {
+            return;
+        }
+
         let patches = match entry.get("patch") {
             Some(inline) => inline_documents(inline),
             None if entry.text().contains('\n') => inline_documents(entry),
@@ -264,10 +280,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
             None => (root.str("kind"), root.get("metadata").str("name")),
         };
         if !matches(kind, self.kind)
-            || !lineage
-                .names
-                .iter()
-                .any(|known| name == known || matches(name, known))
+            || !lineage.is_named(name)
         {
             return;
         }
@@ -354,8 +367,17 @@ impl<'t, 'a> Tracer<'t, 'a> {
 
 /// A patch's target gives its kind and name as patterns, of which an empty one matches everything.
 fn matches(pattern: &str, text: &str) -> bool {
-    pattern.is_empty()
-        || Regex::new(&format!("^(?:{pattern})$")).is_ok_and(|regex| regex.is_match(text))
+    thread_local! {
+        static COMPILED: RefCell<FxHashMap<String, Option<Regex>>> = RefCell::default();
+    }
+
+    if !pattern.contains(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-') {
+        return pattern.is_empty() || pattern == text;
+    }
+    COMPILED.with_borrow_mut(|compiled| {
+        let regex = compiled.entry(pattern.into()).or_insert_with(|| Regex::new(&format!("^(?:{pattern})$")).ok());
+        regex.as_ref().is_some_and(|regex| regex.is_match(text))
+    })
 }
 
 fn pointer_parts(pointer: &str) -> Vec<String> {
