@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::yaml::Excerpt;
+use rpds::RedBlackTreeSetSync;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DeployTool {
@@ -83,10 +84,46 @@ pub struct Applier {
     /// The appliers that do not finish before its workloads have. It is among them if it waits.
     pub awaited_by: Vec<ApplierName>,
     /// The appliers that must have finished before it starts.
-    pub after: Vec<ApplierName>,
+    pub after: Predecessors,
     pub options: ApplyOptions,
     /// How long it waits for its workloads, if it does and that is known.
     pub timeout: Option<ApplierTimeout>,
+}
+
+/// Some appliers. Copies share their memory, since each link of a chain has all those before it.
+#[derive(Debug, Clone, Default)]
+pub struct Predecessors(RedBlackTreeSetSync<ApplierName>);
+
+impl Predecessors {
+    pub fn insert(&mut self, name: ApplierName) {
+        self.0.insert_mut(name);
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        let mut smaller = other.clone();
+        if smaller.0.size() > self.0.size() {
+            std::mem::swap(self, &mut smaller);
+        }
+        smaller.iter().for_each(|name| self.insert(name.clone()));
+    }
+
+    pub fn contains(&self, name: &ApplierName) -> bool {
+        self.0.contains(name)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &ApplierName> {
+        self.0.iter()
+    }
+}
+
+impl FromIterator<ApplierName> for Predecessors {
+    fn from_iter<Names: IntoIterator<Item = ApplierName>>(names: Names) -> Self {
+        Self(names.into_iter().collect())
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -156,7 +193,7 @@ impl Applier {
             namespace,
             waits: false,
             awaited_by: Vec::new(),
-            after: Vec::new(),
+            after: Predecessors::default(),
             options: ApplyOptions::default(),
             timeout: None,
         }

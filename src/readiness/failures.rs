@@ -6,6 +6,7 @@ use super::supplies::{Supplies, config_keys};
 use crate::guesses::has_placeholder;
 use crate::model::{Container, ContainerRole, Object, PodSpec, ProbeKind, is_port_name};
 use crate::yaml::{Lookup, YamlNode};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Debug, Clone)]
 pub enum StartupFailure<'a> {
@@ -30,13 +31,17 @@ pub enum StartupFailure<'a> {
     },
 }
 
+/// By kind and name, each object whose keys are all known, with those keys.
+type KnownKeys<'a> = FxHashMap<(&'a str, &'a str), Option<(&'a Object<'a>, FxHashSet<&'a str>)>>;
+
 pub fn startup_failures<'a>(
     pod: &'a PodSpec<'a>,
     supplies: &Supplies<'a>,
 ) -> Vec<StartupFailure<'a>> {
+    let mut known_keys = KnownKeys::default();
     let mut failures: Vec<_> = references(pod)
         .into_iter()
-        .filter_map(|reference| missing_key(reference, supplies))
+        .filter_map(|reference| missing_key(reference, supplies, &mut known_keys))
         .collect();
 
     for container in &pod.containers {
@@ -91,19 +96,25 @@ fn root_user<'a>(container: &Container<'a>, pod: &PodSpec<'a>) -> Option<Startup
 fn missing_key<'a>(
     reference: Reference<'a>,
     supplies: &Supplies<'a>,
+    known_keys: &mut KnownKeys<'a>,
 ) -> Option<StartupFailure<'a>> {
     let key = reference.key?;
     if reference.is_optional || key.is_placeholder() {
         return None;
     }
 
-    let holder = supplies.fixed_config(&reference)?;
+    let known = known_keys
+        .entry((reference.kind, reference.name.text()))
+        .or_insert_with(|| {
+            let holder = supplies.fixed_config(&reference)?;
+            let keys: FxHashSet<_> = config_keys(holder).collect();
+            (!keys.iter().any(|key| has_placeholder(key))).then_some((holder, keys))
+        });
+    let &mut (holder, ref keys) = known.as_mut()?;
     // The kubelet reads variables from `data` alone.
     let is_unreadable =
         reference.need == Need::Environment && holder.meta.yaml.get("binaryData").has(key.text());
-    if !is_unreadable
-        && config_keys(holder).any(|known| known == key.text() || has_placeholder(known))
-    {
+    if !is_unreadable && keys.contains(key.text()) {
         return None;
     }
     Some(StartupFailure::MissingKey {

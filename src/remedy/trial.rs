@@ -6,6 +6,7 @@ use super::edited::EditedObjects;
 use super::proposal::{Means, Proposal};
 use crate::config::Severity;
 use crate::finding::{Cause, Finding, RemedyHint};
+use crate::model::Body;
 use crate::model::{ClusterObjects, Meta, Object, WorkloadKind};
 use crate::policy;
 use crate::prepared::Play;
@@ -180,8 +181,18 @@ impl<'a> Prover<'a> {
         judge: impl FnOnce(&TargetContext) -> Option<T>,
     ) -> Option<T> {
         let settings = self.context.target.settings;
-        let originals =
+        let mut originals =
             self.objects_around(&self.context.target.desired, finding.object?.namespace);
+        let own = self
+            .all_that_a_budget_bears_on(finding)
+            .filter(|_| judged == Judged::Affected);
+        if let Some(own) = &own {
+            originals.retain(|object| {
+                !matches!(object.body, Body::Workload(_) | Body::Budget(_))
+                    || object.owner.is_some()
+                    || own.iter().any(|meta| meta.yaml == object.meta.yaml)
+            });
+        }
 
         let documents = EditedObjects::new(&proposal.edits, finding, &self.context.target.desired)?;
         let edited: Vec<_> = originals
@@ -196,7 +207,7 @@ impl<'a> Prover<'a> {
         let mut play = Play::next_rollouts(objects, settings);
         play.running = self.running_objects(finding, proposal);
         if judged == Judged::Affected {
-            play.scope.focus = self.focus(finding, proposal, &documents);
+            play.scope.focus = own.or_else(|| self.focus(finding, proposal, &documents));
         }
 
         let mut reviews = None;
@@ -212,6 +223,37 @@ impl<'a> Prover<'a> {
             watches: &[],
             repository: self.context.repository,
         })
+    }
+
+    /// Where workloads share neither quotas nor nodes, a budget's remedy bears only on the budget and
+    /// on what it selects. It is `None` elsewhere, and for a workload that has other budgets too.
+    fn all_that_a_budget_bears_on(&self, finding: &Finding<'a>) -> Option<Vec<&'a Meta<'a>>> {
+        let Some(RemedyHint::Budget(status)) = finding.remedy_hint else {
+            return None;
+        };
+        let result = self.context.namespace_of(&status.budget.meta)?;
+        let target = self.context.target;
+        if target.desired.has_nodes()
+            || target.running.is_some()
+            || !result.namespace.quotas.is_empty()
+        {
+            return None;
+        }
+
+        let mut own = vec![&status.budget.meta];
+        for &index in &status.selected {
+            let workload = &result.namespace.workloads[index];
+            let mut budgets = result
+                .budgets
+                .iter()
+                .filter(|other| other.selected.contains(&index));
+            if workload.workload_ref.is_some() || budgets.nth(1).is_some() {
+                return None;
+            }
+            own.push(workload.meta);
+            own.extend(workload.autoscaler.map(|autoscaler| &autoscaler.meta));
+        }
+        Some(own)
     }
 
     /// The objects whose findings a proposal can change, or `None` if that may be any of them.

@@ -110,8 +110,25 @@ fn fewest(least: u32, most: u32, test: impl Fn(u32) -> Result<(), Obstacle>) -> 
 }
 
 /// A rollout that is only at risk does not pass either.
-fn rolls(target: Target) -> Result<(), Obstacle> {
-    let simulation = sim::simulate(&target);
+fn rolls(mut target: Target) -> Result<(), Obstacle> {
+    // Too few nodes mostly stop every workload, and then one is enough to show it.
+    let workloads = target
+        .desired
+        .namespaces
+        .iter()
+        .flat_map(|namespace| &namespace.workloads);
+    let first = workloads
+        .map(|workload| workload.meta)
+        .find(|meta| meta.is_linted);
+    target.scope.focus = Some(Vec::from_iter(first));
+    finds_nodes(&target)?;
+
+    target.scope.focus = None;
+    finds_nodes(&target)
+}
+
+fn finds_nodes<'a>(target: &'a Target<'a>) -> Result<(), Obstacle> {
+    let simulation = sim::simulate(target);
 
     for rollout in simulation
         .iter()

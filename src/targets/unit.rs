@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::manifest_file::{ManifestFile, Reached};
+use crate::applier::Predecessors;
 use crate::applier::{Applier, ApplierName};
 use crate::config::TargetSettings;
 use crate::deploy::Deployer;
@@ -95,7 +96,7 @@ pub struct Inheritance {
     pub is_guessed: bool,
     /// What a unit in doubt declares may be otherwise too.
     pub doubt: Option<Doubt>,
-    pub after: Vec<ApplierName>,
+    pub after: Predecessors,
     pub awaited_by: Vec<ApplierName>,
 }
 

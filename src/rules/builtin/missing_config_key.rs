@@ -6,9 +6,12 @@ use crate::rules::explain::startup;
 use crate::spelling::nearest;
 use crate::yaml::Lookup;
 
+/// Each suggestion takes a look at every key, and so many missing keys are no slips of the keyboard.
+const MOST_WITH_SUGGESTIONS: usize = 50;
+
 /// The object is in the target, so what it lacks is known.
 pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<'a>) {
-    for (rollout, failure) in startup::failures(context) {
+    for (position, (rollout, failure)) in startup::failures(context).into_iter().enumerate() {
         let StartupFailure::MissingKey {
             reference,
             key: at,
@@ -26,7 +29,12 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
             format!("{meta} needs the key {key}, which {kind} {name} lacks"),
         );
 
-        match nearest(key, config_keys(holder)) {
+        let candidates = config_keys(holder).take(if position < MOST_WITH_SUGGESTIONS {
+            usize::MAX
+        } else {
+            0
+        });
+        match nearest(key, candidates) {
             _ if holder.meta.yaml.get("binaryData").has(key) => finding
                 .at(*at, "a variable cannot be read from binaryData")
                 .help("move the key to data, or mount it as a file"),

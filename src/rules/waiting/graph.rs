@@ -185,7 +185,9 @@ impl<'a> WaitGraph<'a> {
 
         // helmfile's `needs` are in no object.
         let applier = objects.iter().find_map(|meta| meta.applier);
-        for earlier in applier.iter().flat_map(|applier| &applier.after) {
+        let of_helmfile =
+            applier.filter(|applier| matches!(applier.name, ApplierName::HelmfileRelease(_)));
+        for earlier in of_helmfile.iter().flat_map(|applier| applier.after.iter()) {
             if matches!(earlier, ApplierName::HelmfileRelease(_)) {
                 self.add_edge(
                     Event::Starts(id.clone()),

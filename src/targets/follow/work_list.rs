@@ -1,12 +1,13 @@
 //! Follows the declarations of one seed to what they deploy, and that to what it deploys in turn.
 
+use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use crate::applier::Predecessors;
 use crate::applier::{Applier, ApplierName};
 use crate::config::TargetSettings;
 use crate::deploy::terraform::{Applied, Step};
@@ -25,6 +26,7 @@ use crate::targets::request::LoadRequest;
 use crate::targets::unit::{ClusterName, Content, Declared, Deployment, Inheritance, Reason, Unit};
 use crate::yaml::{Excerpt, Lookup, Origin, YamlNode};
 use crate::{files, limits, paths};
+use rustc_hash::FxHashMap;
 
 /// Whether a unit that leads no further is rendered on the way.
 #[derive(Clone, Copy)]
@@ -52,6 +54,7 @@ impl<'h> Haste<'h> {
 struct Waiting {
     deployer: Deployer,
     declaration: Declaration,
+    dependencies: Vec<ApplierName>,
     line: Option<usize>,
     holder: Arc<Unit>,
     inherited: Inheritance,
@@ -94,10 +97,12 @@ pub(super) struct WorkList<'w> {
     fallback: &'w Catalog<'w>,
     catalogs: BTreeMap<ClusterName, Catalog<'w>>,
     waiting: Vec<Waiting>,
+    /// How many of those have each name.
+    waiting_names: FxHashMap<ApplierName, usize>,
     /// The source of each declaration, as it was first met.
     met: BTreeMap<(ClusterName, ApplierName), serde_json::Value>,
     /// For each declaration that has been followed, all that comes before it.
-    predecessors: BTreeMap<ApplierName, Vec<ApplierName>>,
+    predecessors: BTreeMap<ApplierName, Predecessors>,
     /// The deployed units that have not been rendered.
     put_off: Vec<Arc<Unit>>,
     has_done_without_charts: bool,
@@ -127,6 +132,7 @@ impl<'w> WorkList<'w> {
             fallback,
             catalogs: BTreeMap::new(),
             waiting: Vec::new(),
+            waiting_names: FxHashMap::default(),
             met: BTreeMap::new(),
             predecessors: BTreeMap::new(),
             put_off: Vec::new(),
@@ -180,7 +186,7 @@ impl<'w> WorkList<'w> {
         for one in as_written {
             if let Entry::Vacant(entry) = self.met.entry(one.key()) {
                 entry.insert(one.source());
-                self.waiting.push(one);
+                self.wait(one);
             }
         }
     }
@@ -314,6 +320,7 @@ impl<'w> WorkList<'w> {
                 ..inherited.clone()
             },
             deployer,
+            dependencies: deployer.dependencies(&declaration),
             declaration,
             line,
             holder: Arc::clone(holder),
@@ -324,9 +331,17 @@ impl<'w> WorkList<'w> {
             Entry::Occupied(known) => self.has_rivals |= *known.get() != one.source(),
             Entry::Vacant(entry) => {
                 entry.insert(one.source());
-                self.waiting.push(one);
+                self.wait(one);
             }
         }
+    }
+
+    fn wait(&mut self, one: Waiting) {
+        *self
+            .waiting_names
+            .entry(one.declaration.applier_name())
+            .or_default() += 1;
+        self.waiting.push(one);
     }
 
     /// Goes on until nothing is left to follow.
@@ -386,17 +401,15 @@ impl<'w> WorkList<'w> {
     /// A release that takes values from a ConfigMap, say, goes after the Kustomization that may
     /// bring that ConfigMap. If none does, the release goes last, and without it.
     fn turns(&self) -> Vec<Turn> {
-        let names: BTreeSet<_> = self
-            .waiting
-            .iter()
-            .map(|one| one.declaration.applier_name())
-            .collect();
-
-        let turn_of = |one: &Waiting| {
-            let dependencies = one.deployer.dependencies(&one.declaration);
-            let has_waiting_dependency = dependencies.iter().any(|name| names.contains(name));
-            let context = self.context(&one.inherited.cluster);
-            let lacks_inputs = !one.deployer.has_its_inputs(&one.declaration, context);
+        let turn_of = |one: &Waiting, asks_about_inputs: bool| {
+            let has_waiting_dependency = one
+                .dependencies
+                .iter()
+                .any(|name| self.waiting_names.get(name) > Some(&0));
+            let lacks_inputs = (asks_about_inputs || !has_waiting_dependency)
+                && !one
+                    .deployer
+                    .has_its_inputs(&one.declaration, self.context(&one.inherited.cluster));
 
             Turn {
                 is_unready: has_waiting_dependency || lacks_inputs,
@@ -404,7 +417,13 @@ impl<'w> WorkList<'w> {
                 has_waiting_dependency,
             }
         };
-        self.waiting.iter().map(turn_of).collect()
+
+        // While some are ready, it does not matter what else those with a dependency lack.
+        let turns: Vec<_> = self.waiting.iter().map(|one| turn_of(one, false)).collect();
+        if turns.iter().any(|turn| !turn.is_unready) {
+            return turns;
+        }
+        self.waiting.iter().map(|one| turn_of(one, true)).collect()
     }
 
     fn order(&mut self, one: Waiting, deployed: Deployed) -> Order {
@@ -413,18 +432,21 @@ impl<'w> WorkList<'w> {
             declaration,
             line,
             holder,
+            dependencies,
             mut inherited,
         } = one;
 
-        for dependency in deployer.dependencies(&declaration) {
-            let earlier = self.predecessors.get(&dependency).into_iter().flatten();
-            inherited.after.extend(earlier.cloned());
-            inherited.after.push(dependency);
+        for dependency in dependencies {
+            if let Some(earlier) = self.predecessors.get(&dependency) {
+                inherited.after.absorb(earlier);
+            }
+            inherited.after.insert(dependency);
         }
-        inherited.after.sort();
-        inherited.after.dedup();
 
         let name = declaration.applier_name();
+        self.waiting_names
+            .entry(name.clone())
+            .and_modify(|count| *count -= 1);
         tracing::debug!(%name, home = ?declaration.home, "following");
         self.predecessors
             .insert(name.clone(), inherited.after.clone());
@@ -589,7 +611,7 @@ fn deployed_unit(deployable: Deployable, declared: &Arc<Declared>) -> Unit {
     let mut handed_down = declared.inherited.clone();
     handed_down.cluster = deployable.destination.or(handed_down.cluster);
     handed_down.doubt = deployable.doubt.clone().or(handed_down.doubt);
-    handed_down.after.extend_from_slice(&own.after);
+    handed_down.after.absorb(&own.after);
     if own.waits {
         handed_down.awaited_by.push(own.name.clone());
     } else {
