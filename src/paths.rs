@@ -13,8 +13,11 @@ pub fn is_standard_input(path: &Path) -> bool {
 
 /// Takes out each `.`, and each `..` that follows a name.
 pub fn normalize(path: &Path) -> PathBuf {
-    let mut result = PathBuf::new();
+    if is_normal(path) {
+        return path.to_owned();
+    }
 
+    let mut result = PathBuf::with_capacity(path.as_os_str().len());
     for part in path.components() {
         match part {
             Component::CurDir => {}
@@ -32,8 +35,24 @@ pub fn normalize(path: &Path) -> PathBuf {
     }
 }
 
+/// A quick test that most paths pass.
+fn is_normal(path: &Path) -> bool {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    let mut parts = bytes
+        .strip_prefix(b"/")
+        .unwrap_or(bytes)
+        .split(|&byte| byte == b'/');
+
+    cfg!(unix) && parts.all(|part| !matches!(part, b"" | b"." | b".."))
+}
+
 pub fn join(folder: &Path, path: impl AsRef<Path>) -> PathBuf {
-    normalize(&folder.join(path))
+    let joined = folder.join(path);
+    if is_normal(&joined) {
+        joined
+    } else {
+        normalize(&joined)
+    }
 }
 
 pub fn absolute(path: &Path) -> PathBuf {

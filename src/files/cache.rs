@@ -9,8 +9,8 @@ use sha2::{Digest, Sha256};
 
 use super::disk::read_unedited;
 use super::scratch::Scratch;
-use std::io::Read;
 use crate::interrupt;
+use std::io::Read;
 
 static TOP: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     let named = std::env::var_os("XDG_CACHE_HOME")
@@ -50,8 +50,13 @@ pub fn identity_of_program(name: &str) -> Option<String> {
     let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
     let folders = std::env::var_os("PATH")?;
 
-    let found = std::env::split_paths(&folders).map(|folder| folder.join(&file)).find(|path| path.is_file())?;
-    let real = found.canonicalize().ok().filter(|real| real.ends_with(&file))?;
+    let found = std::env::split_paths(&folders)
+        .map(|folder| folder.join(&file))
+        .find(|path| path.is_file())?;
+    let real = found
+        .canonicalize()
+        .ok()
+        .filter(|real| real.ends_with(&file))?;
     let size = real.metadata().ok()?.len();
     if size < SMALLEST_BYTES {
         return None;
@@ -59,7 +64,11 @@ pub fn identity_of_program(name: &str) -> Option<String> {
 
     // A Go program starts with its build ID. Its place and its time differ from one CI job to the next.
     let mut start = Vec::new();
-    fs::File::open(real).ok()?.take(64 << 10).read_to_end(&mut start).ok()?;
+    fs::File::open(real)
+        .ok()?
+        .take(64 << 10)
+        .read_to_end(&mut start)
+        .ok()?;
     Some(digest([&size.to_le_bytes()[..], &start]))
 }
 

@@ -47,7 +47,7 @@ impl Kept {
 
         // The lock is not held meanwhile, since parsing takes long and uses other threads.
         let parse = yaml::parse(source);
-secrets::note_parse(source, parse.iter().flatten());
+        secrets::note_parse(source, parse.iter().flatten());
         match self.lock().get_mut(source.path.as_os_str()) {
             Some(file) if file.source.id == source.id => file.parse.get_or_insert(parse).clone(),
             _ => parse,

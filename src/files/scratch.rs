@@ -35,8 +35,12 @@ impl Scratch {
     /// Writes a file at a path inside the folder, and gives its whole path.
     pub fn write(&self, inside: &Path, content: &[u8]) -> io::Result<PathBuf> {
         let _uninterrupted = interrupt::hold_off();
-        let path = self.make_room_for(inside)?;
-        fs::write(&path, content)?;
+        let path = self.path().join(inside);
+
+        // Most files go to a folder that is there already.
+        if fs::write(&path, content).is_err() {
+            fs::write(self.make_room_for(inside)?, content)?;
+        }
         Ok(path)
     }
 

@@ -46,14 +46,19 @@ impl EntryKey {
         let text = match result {
             Ok(output) => [PRINTED, output].concat(),
             Err(ToolError::NeedsNetwork) => NEEDED_NETWORK.into(),
-            Err(ToolError::Failed(complaint)) if !PASSING_TROUBLE.iter().any(|sign| complaint.contains(sign)) => {
+            Err(ToolError::Failed(complaint))
+                if !PASSING_TROUBLE.iter().any(|sign| complaint.contains(sign)) =>
+            {
                 [FAILED, complaint].concat()
             }
             Err(_) => return None,
         };
 
         // The same inputs may print other text, and no two texts may share a nonce.
-        let digest = Sha256::new().chain_update(&self.0).chain_update(&text).finalize();
+        let digest = Sha256::new()
+            .chain_update(&self.0)
+            .chain_update(&text)
+            .finalize();
         let nonce = Nonce::try_from(&digest[..NONCE_BYTES]).ok()?;
         let encrypted = self.cipher().encrypt(&nonce, text.as_bytes()).ok()?;
         Some([&nonce[..], &encrypted].concat())
@@ -62,7 +67,10 @@ impl EntryKey {
     /// Gives `None` for an entry that is damaged.
     pub fn open(&self, entry: &[u8]) -> Option<Result<String, ToolError>> {
         let (nonce, encrypted) = entry.split_at_checked(NONCE_BYTES)?;
-        let text = self.cipher().decrypt(&Nonce::try_from(nonce).ok()?, encrypted).ok()?;
+        let text = self
+            .cipher()
+            .decrypt(&Nonce::try_from(nonce).ok()?, encrypted)
+            .ok()?;
 
         Some(match str::from_utf8(&text).ok()?.split_at_checked(1)? {
             (PRINTED, output) => Ok(output.into()),
@@ -93,10 +101,16 @@ mod tests {
 
     #[test]
     fn only_a_failure_of_the_input_is_kept() {
-        let is_kept = |complaint: &str| EntryKey(String::new()).seal(&Err(ToolError::Failed(complaint.into()))).is_some();
+        let is_kept = |complaint: &str| {
+            EntryKey(String::new())
+                .seal(&Err(ToolError::Failed(complaint.into())))
+                .is_some()
+        };
 
         assert!(is_kept("kustomize failed: no matches for Id"));
-        assert!(!is_kept("helm failed: write /tmp/x: no space left on device"));
+        assert!(!is_kept(
+            "helm failed: write /tmp/x: no space left on device"
+        ));
         assert!(!is_kept("helm failed: signal: 9 (SIGKILL)"));
     }
 }

@@ -3,8 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rayon::prelude::*;
-
 use super::git::{Git, GitError, TreeEntry};
 use crate::files::{Files, Scratch};
 use crate::guesses::NEVER_ENTERED;
@@ -125,7 +123,7 @@ impl Writer<'_> {
 
         let scratch = self.scratch;
         plain
-            .par_iter()
+            .iter()
             .try_for_each(|(entry, bytes)| scratch.write(&entry.path, bytes).map(drop))
             .map_err(GitError::Io)
     }

@@ -25,6 +25,10 @@ const PATH_LISTS: &[&str] = &[
 ];
 
 pub fn file_in(folder: &Path, files: &Files) -> Option<PathBuf> {
+    if !files.is_folder(folder) {
+        return None;
+    }
+
     FILE_NAMES
         .iter()
         .map(|name| paths::join(folder, name))

@@ -8,6 +8,7 @@ mod origin;
 mod overlay;
 mod post_render;
 mod remote_base;
+mod resources;
 mod trace;
 
 pub use customization::Customization;

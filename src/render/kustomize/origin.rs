@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::customization::Customization;
 use super::overlay::Overlay;
+use super::resources::Resources;
 use super::trace;
 use crate::files;
 use crate::files::Files;
@@ -14,6 +15,7 @@ pub(super) struct OverlayProvenance {
     kustomization: PathBuf,
     inputs: Vec<PathBuf>,
     customization: Option<Customization>,
+    resources: Resources,
 }
 
 impl OverlayProvenance {
@@ -27,6 +29,7 @@ impl OverlayProvenance {
                 .cloned()
                 .collect(),
             customization: overlay.customization.clone(),
+            resources: Resources::default(),
         }
     }
 
@@ -52,8 +55,13 @@ impl Provenance for OverlayProvenance {
     }
 
     fn trace(&self, query: &TraceQuery) -> Option<Traced> {
-        let traced = trace::trace(&self.kustomization, self.customization.as_ref(), query)
-            .or_else(|| self.trace_generated(query))?;
+        let traced = trace::trace(
+            &self.kustomization,
+            self.customization.as_ref(),
+            &self.resources,
+            query,
+        )
+        .or_else(|| self.trace_generated(query))?;
 
         if files::is_cached(&traced.value().source().path) {
             None

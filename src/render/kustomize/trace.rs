@@ -10,12 +10,13 @@ use regex::Regex;
 
 use super::customization::Customization;
 use super::kustomization;
-use std::cell::RefCell;
-use rustc_hash::FxHashMap;
+use super::resources::{Resource, Resources};
 use crate::files::Files;
 use crate::paths;
 use crate::render::provenance::{TraceQuery, Traced, Wanted};
 use crate::yaml::{self, Document, Excerpt, Lookup, Origin, PathStep, Source, YamlNode};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 
 /// This stops a cycle of includes.
 const DEEPEST_INCLUDE: usize = 64;
@@ -23,10 +24,11 @@ const DEEPEST_INCLUDE: usize = 64;
 pub(super) fn trace(
     kustomization: &Path,
     customization: Option<&Customization>,
+    resources: &Resources,
     query: &TraceQuery,
 ) -> Option<Traced> {
     let field = query.value.path();
-    let tracer = Tracer::new(query, &field);
+    let tracer = Tracer::new(query, &field, resources);
     let mut lineages = tracer.apply(kustomization, Vec::new(), 0);
     if let Some(customization) = customization {
         lineages = tracer.customize(customization, &paths::folder_of(kustomization), lineages);
@@ -42,7 +44,8 @@ pub(super) fn trace_through(
     query: &TraceQuery,
 ) -> Option<Traced> {
     let field = query.value.path();
-    let tracer = Tracer::new(query, &field);
+    let resources = Resources::default();
+    let tracer = Tracer::new(query, &field, &resources);
 
     let lineages = earlier
         .iter()
@@ -97,7 +100,9 @@ struct Lineage {
 
 impl Lineage {
     fn is_named(&self, pattern: &str) -> bool {
-        self.names.iter().any(|known| pattern == known || matches(pattern, known))
+        self.names
+            .iter()
+            .any(|known| pattern == known || matches(pattern, known))
     }
 
     fn name(&self) -> &str {
@@ -114,6 +119,7 @@ enum Effect<'p> {
 
 struct Tracer<'t, 'a> {
     files: &'a Files,
+    resources: &'t Resources,
     kind: &'a str,
     /// The name that the object ends up with. A prefix and a suffix are all that is followed.
     name: &'a str,
@@ -121,11 +127,12 @@ struct Tracer<'t, 'a> {
 }
 
 impl<'t, 'a> Tracer<'t, 'a> {
-    fn new(query: &TraceQuery<'a>, field: &'t [PathStep<'a>]) -> Self {
+    fn new(query: &TraceQuery<'a>, field: &'t [PathStep<'a>], resources: &'t Resources) -> Self {
         Self {
+            resources,
             files: query.context.files,
             kind: query.value.document().root().str("kind"),
-name: query.value.document().root().get("metadata").str("name"),
+            name: query.value.document().root().get("metadata").str("name"),
             field,
         }
     }
@@ -190,20 +197,19 @@ name: query.value.document().root().get("metadata").str("name"),
     ) -> Vec<Lineage> {
         let root = kustomization.root();
 
-        for entry in root
-            .get("resources")
-            .items()
-            .chain(root.get("bases").items())
-        {
-            let path = paths::join(folder, entry.text());
-            match kustomization::file_in(&path, self.files) {
-                Some(inner) => lineages.extend(self.apply(&inner, Vec::new(), depth + 1)),
-                None => lineages.extend(
-                    self.files
-                        .documents(&path)
-                        .iter()
-                        .filter_map(|resource| self.define(resource)),
-                ),
+        for resource in self.resources.of(kustomization, folder, self.files).iter() {
+            match resource {
+                Resource::Kustomization(inner) => {
+                    lineages.extend(self.apply(inner, Vec::new(), depth + 1))
+                }
+                Resource::Object {
+                    kind,
+                    name,
+                    document,
+                } if kind == self.kind && self.name.contains(name.as_str()) => {
+                    lineages.extend(self.define(document));
+                }
+                Resource::Object { .. } => {}
             }
         }
 
@@ -244,7 +250,9 @@ name: query.value.document().root().get("metadata").str("name"),
         // Most patches are for other objects, and need not be parsed. One that cannot be read would
         // have failed the build.
         if let Some(target) = entry.get("target")
-            && !lineages.iter().any(|lineage| lineage.is_named(target.str("name")))
+            && !lineages
+                .iter()
+                .any(|lineage| lineage.is_named(target.str("name")))
         {
             return;
         }
@@ -279,9 +287,7 @@ name: query.value.document().root().get("metadata").str("name"),
             Some(target) => (target.str("kind"), target.str("name")),
             None => (root.str("kind"), root.get("metadata").str("name")),
         };
-        if !matches(kind, self.kind)
-            || !lineage.is_named(name)
-        {
+        if !matches(kind, self.kind) || !lineage.is_named(name) {
             return;
         }
 
@@ -375,7 +381,9 @@ fn matches(pattern: &str, text: &str) -> bool {
         return pattern.is_empty() || pattern == text;
     }
     COMPILED.with_borrow_mut(|compiled| {
-        let regex = compiled.entry(pattern.into()).or_insert_with(|| Regex::new(&format!("^(?:{pattern})$")).ok());
+        let regex = compiled
+            .entry(pattern.into())
+            .or_insert_with(|| Regex::new(&format!("^(?:{pattern})$")).ok());
         regex.as_ref().is_some_and(|regex| regex.is_match(text))
     })
 }

@@ -1,0 +1,59 @@
+//! What the kustomizations of one build list as their resources. Every trace goes through them all.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::kustomization;
+use crate::files::Files;
+use crate::paths;
+use crate::yaml::{Document, DocumentId, Lookup};
+
+pub(super) enum Resource {
+    Kustomization(PathBuf),
+    Object {
+        kind: String,
+        name: String,
+        document: Document,
+    },
+}
+
+/// Each list is read once.
+#[derive(Default)]
+pub(super) struct Resources(Mutex<FxHashMap<DocumentId, Arc<[Resource]>>>);
+
+impl Resources {
+    pub fn of(&self, kustomization: &Document, folder: &Path, files: &Files) -> Arc<[Resource]> {
+        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(resources) = known().get(&kustomization.id) {
+            return Arc::clone(resources);
+        }
+
+        let root = kustomization.root();
+        let mut resources = Vec::new();
+        for entry in root
+            .get("resources")
+            .items()
+            .chain(root.get("bases").items())
+        {
+            let path = paths::join(folder, entry.text());
+            match kustomization::file_in(&path, files) {
+                Some(inner) => resources.push(Resource::Kustomization(inner)),
+                None => resources.extend(files.documents(&path).into_iter().map(object)),
+            }
+        }
+
+        let resources: Arc<[_]> = resources.into();
+        known().insert(kustomization.id, Arc::clone(&resources));
+        resources
+    }
+}
+
+fn object(document: Document) -> Resource {
+    Resource::Object {
+        kind: document.root().str("kind").into(),
+        name: document.root().get("metadata").str("name").into(),
+        document,
+    }
+}
