@@ -11,6 +11,7 @@ use super::rollouts::Detail;
 use super::sieve::Sieve;
 use super::suppress::{SuppressionUsage, Suppressions};
 use super::target::TargetCheck;
+use crate::progress::Progress;
 use crate::rules::{Repository, UNUSED_SUPPRESSION};
 use crate::targets::{LoadedInput, Location};
 
@@ -35,6 +36,11 @@ pub fn run(input: &LoadedInput, options: CheckOptions) -> CheckResult {
         targets: &with_sums,
     };
 
+    let progress = match options.question {
+        // An upgrade shows its own.
+        Question::Upgrade(_) => Progress::default(),
+        _ => Progress::start("Playing targets", input.targets.len()),
+    };
     let mut parts: Vec<_> = input
         .targets
         .par_iter()
@@ -42,9 +48,12 @@ pub fn run(input: &LoadedInput, options: CheckOptions) -> CheckResult {
         .map(|target| {
             let mut check = TargetCheck::new(target, repository, &sieve, options);
             check.is_summand = input.sums.iter().any(|sum| sum.has_summand(&target.name));
-            check.run()
+            let part = check.run();
+            progress.advance();
+            part
         })
         .collect();
+    drop(progress);
     let is_about_rollouts = matches!(options.question, Question::Rollouts);
     if is_about_rollouts {
         parts.push(check_pipelines(repository, options));

@@ -183,10 +183,6 @@ pub struct CheckArguments {
     /// Tell every finding in full, and list every gap and every file that was skipped
     #[arg(short, long)]
     pub verbose: bool,
-    /// Walk, parse and group the files, and check nothing, for tests/bench/run.py
-    #[cfg(feature = "test-tools")]
-    #[arg(long)]
-    pub stop_after_reading: bool,
     /// Print what each applier deploys, and check nothing, for tests/oracle
     #[cfg(feature = "test-tools")]
     #[arg(long)]

@@ -44,12 +44,6 @@ pub(super) fn run(command: &CheckArguments, arguments: &Arguments) -> Result<Exi
     };
 
     #[cfg(feature = "test-tools")]
-    if command.stop_after_reading {
-        std::mem::forget(workspace.load(pass));
-        return Ok(Exit::Passed);
-    }
-
-    #[cfg(feature = "test-tools")]
     if command.print_manifests {
         print(&format!("{}\n", manifests_of(&workspace.load(pass))))?;
         return Ok(Exit::Passed);

@@ -10,6 +10,7 @@ use crate::files::Files;
 use crate::paths;
 use crate::phrase::{count, short_list};
 use crate::problem::Problem;
+use crate::progress::WatchedStream;
 use crate::report::text;
 use crate::snapshot::{self, Snapshot};
 use crate::workspace::{Inputs, Unconfigured};
@@ -100,7 +101,7 @@ fn of_dump(command: &SnapshotArguments, files: &Files) -> Result<(Snapshot, Syst
 
     let snapshot = Snapshot::read(
         name,
-        BufReader::with_capacity(1 << 20, input),
+        BufReader::with_capacity(1 << 20, WatchedStream::new("Reading the dump", input)),
         &command.namespace,
     )?;
     Ok((snapshot, changed))

@@ -13,16 +13,16 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::patterns;
 use super::survey::Survey;
 use super::values::{Passage, STARS, SecretValues};
+use crate::paths;
+use crate::yaml::{self, Document, SourceId};
+use crate::yaml::{Source, YamlNode};
+use rustc_hash::FxHashMap;
 use std::mem::take;
 use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::sync::MutexGuard;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
-use rustc_hash::FxHashMap;
-use crate::yaml::{self, Document, SourceId};
-use crate::paths;
-use crate::yaml::{Source, YamlNode};
 
 /// What stands for a secret in a file that rolllint reads again. It is a placeholder.
 pub const OMITTED: &str = "<omitted>";
@@ -62,7 +62,10 @@ fn values() -> RwLockReadGuard<'static, SecretValues> {
     let _surveying = SURVEYING.lock().unwrap_or_else(PoisonError::into_inner);
     let (texts, paths) = {
         let mut admitted = admitted();
-        (take(&mut admitted.unsurveyed), take(&mut admitted.new_paths))
+        (
+            take(&mut admitted.unsurveyed),
+            take(&mut admitted.new_paths),
+        )
     };
 
     for path in paths.iter().map(|path| paths::text(path)) {
@@ -80,7 +83,9 @@ fn survey_all(texts: Vec<Unsurveyed>) -> SecretValues {
     let next = AtomicUsize::new(0);
     let survey_some = || {
         let mut survey = Survey::default();
-        while let Some(Unsurveyed { source, documents }) = texts.get(next.fetch_add(1, Ordering::Relaxed)) {
+        while let Some(Unsurveyed { source, documents }) =
+            texts.get(next.fetch_add(1, Ordering::Relaxed))
+        {
             match documents {
                 Some(documents) => survey.add_parsed(source, documents),
                 None => survey.add_parsed(source, &yaml::parse_in_turn(source)),
@@ -114,7 +119,13 @@ pub fn record(source: &Arc<Source>) {
     admitted.new_paths.push(source.path.clone());
     if admitted.hashes.insert(hash) {
         let source = Arc::clone(source);
-        admitted.unsurveyed.insert(source.id, Unsurveyed { source, documents: None });
+        admitted.unsurveyed.insert(
+            source.id,
+            Unsurveyed {
+                source,
+                documents: None,
+            },
+        );
     }
 }
 

@@ -31,7 +31,8 @@ pub(super) fn too_deep() -> String {
 
 /// kubectl turns a key such as `on` into the string `true`.
 pub(super) fn as_key(plain: &str) -> &str {
-    if plain.len() > "false".len() || !plain.starts_with(|first: char| first.is_ascii_alphabetic()) {
+    if plain.len() > "false".len() || !plain.starts_with(|first: char| first.is_ascii_alphabetic())
+    {
         return plain;
     }
 
@@ -248,8 +249,16 @@ impl<'a> Builder<'a> {
             value = as_key(value);
         }
 
-        let kind = if is_plain && !event.is_tagged_as_string { SlotKind::Plain } else { SlotKind::Text };
-        let without_quotes = if is_plain { span.clone() } else { span.start + 1..span.end.saturating_sub(1) };
+        let kind = if is_plain && !event.is_tagged_as_string {
+            SlotKind::Plain
+        } else {
+            SlotKind::Text
+        };
+        let without_quotes = if is_plain {
+            span.clone()
+        } else {
+            span.start + 1..span.end.saturating_sub(1)
+        };
         let slot = self.scalar_slot(kind, value, span, without_quotes);
 
         let size_before = self.size;
@@ -259,8 +268,17 @@ impl<'a> Builder<'a> {
     }
 
     /// The value is kept apart only if it is not the text at `content`.
-    fn scalar_slot(&mut self, kind: SlotKind, value: &str, span: Range<usize>, content: Range<usize>) -> Slot {
-        let is_rewritten = self.text.get(content.clone()).is_none_or(|text| !std::ptr::eq(text, value) && text != value);
+    fn scalar_slot(
+        &mut self,
+        kind: SlotKind,
+        value: &str,
+        span: Range<usize>,
+        content: Range<usize>,
+    ) -> Slot {
+        let is_rewritten = self
+            .text
+            .get(content.clone())
+            .is_none_or(|text| !std::ptr::eq(text, value) && text != value);
         let content = if is_rewritten {
             let start = self.rewritten.len();
             self.rewritten.push_str(value);
@@ -270,7 +288,13 @@ impl<'a> Builder<'a> {
         };
 
         self.end = span.end;
-        Slot { kind, is_rewritten, ends: ends_of(value), span: self.in_source(&span), content }
+        Slot {
+            kind,
+            is_rewritten,
+            ends: ends_of(value),
+            span: self.in_source(&span),
+            content,
+        }
     }
 
     /// Adds an unquoted scalar of a document that has no anchors.
@@ -415,7 +439,7 @@ impl<'a> Builder<'a> {
             Slot {
                 kind: SlotKind::Text,
                 is_rewritten: false,
-ends: *b"{}",
+                ends: *b"{}",
                 span,
                 content: span,
             }
@@ -423,7 +447,7 @@ ends: *b"{}",
             Slot {
                 kind: open.kind,
                 is_rewritten: false,
-ends: [0; 2],
+                ends: [0; 2],
                 span,
                 content: self.store_children(&open)?,
             }
@@ -497,9 +521,14 @@ ends: [0; 2],
             return true;
         }
 
-        let is_same = |one: Slot, other: Slot| one.ends == other.ends && self.key_text(one) == self.key_text(other);
+        let is_same = |one: Slot, other: Slot| {
+            one.ends == other.ends && self.key_text(one) == self.key_text(other)
+        };
         entries.iter().enumerate().any(|(position, &[key, _])| {
-            key.ends == *b"<<" || entries[..position].iter().any(|&[earlier, _]| is_same(key, earlier))
+            key.ends == *b"<<"
+                || entries[..position]
+                    .iter()
+                    .any(|&[earlier, _]| is_same(key, earlier))
         })
     }
 

@@ -18,9 +18,9 @@ mod tree;
 pub use edit::{Edit, EditKind, EditValue};
 pub use error::SyntaxError;
 pub use excerpt::{Excerpt, embedded_document};
-pub use parse::{parse, parse_first, parse_in_turn, parse_range, parse_touching, parse_valid};
 #[cfg(any(test, fuzzing))]
 pub use parse::compare_readers;
+pub use parse::{parse, parse_first, parse_in_turn, parse_range, parse_touching, parse_valid};
 pub use pointer::{differences, edited_json, merge_json};
 pub use scalar::Scalar;
 pub use source::{Origin, Source, SourceId};

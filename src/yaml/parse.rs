@@ -66,7 +66,9 @@ pub fn parse_valid(source: &Arc<Source>) -> Vec<Document> {
 pub fn parse_in_turn(source: &Arc<Source>) -> Vec<Document> {
     let mut scratch = Scratch::default();
     let ranges = split::documents(&source.text).into_iter().flatten();
-    ranges.filter_map(|range| parse_with(source, range, &mut scratch).ok()?).collect()
+    ranges
+        .filter_map(|range| parse_with(source, range, &mut scratch).ok()?)
+        .collect()
 }
 
 /// The first document, unless it is broken.
@@ -124,14 +126,24 @@ pub fn compare_readers(source: &Arc<Source>) -> usize {
 
         let quickly = stored(builder.finish(range.clone()));
         let in_full = parse_in_full(source, range.clone(), range.start, &mut scratch);
-        assert_eq!(in_full.ok().map(stored), Some(quickly), "{}: {text:?}", source.path.display());
+        assert_eq!(
+            in_full.ok().map(stored),
+            Some(quickly),
+            "{}: {text:?}",
+            source.path.display()
+        );
         bytes += range.len();
     }
     bytes
 }
 
 /// The document's content is the part of `range` from `start` on.
-fn parse_in_full(source: &Arc<Source>, range: Range<usize>, start: usize, scratch: &mut Scratch) -> Result<Option<Document>, SyntaxError> {
+fn parse_in_full(
+    source: &Arc<Source>,
+    range: Range<usize>,
+    start: usize,
+    scratch: &mut Scratch,
+) -> Result<Option<Document>, SyntaxError> {
     let mut text = Cow::Borrowed(&source.text[start..range.end]);
     let mut stand_ins = 0;
     let mut tabs = Vec::new();

@@ -318,7 +318,10 @@ impl<'a> YamlNode<'a> {
         let ends = ends_of(key);
 
         for [name, value] in self.children(SlotKind::Mapping).as_chunks().0 {
-            if name.ends == ends && name.content.len() == key.len() && self.with_slot(name).text() == key {
+            if name.ends == ends
+                && name.content.len() == key.len()
+                && self.with_slot(name).text() == key
+            {
                 return Some((self.with_slot(name), self.with_slot(value)));
             }
         }

@@ -15,6 +15,7 @@ use crate::deploy::helmfile;
 use crate::files::Files;
 use crate::guesses;
 use crate::problem::{Omissions, SkipReason};
+use crate::progress::Progress;
 use crate::render::terraform::Plan;
 use crate::snapshot;
 use crate::targets::graph::PathSearch;
@@ -38,17 +39,18 @@ pub(super) fn read(
     search: &mut PathSearch,
     request: &LoadRequest,
 ) -> Vec<Unit> {
+    let progress = Progress::start("Reading files", found.len());
     let contents: Vec<_> = found
         .par_iter()
         .with_min_len(4)
         .map(|file| {
             let mut omissions = Omissions::default();
-            (
-                read_file(file, ownership, request, &mut omissions),
-                omissions,
-            )
+            let content = read_file(file, ownership, request, &mut omissions);
+            progress.advance();
+            (content, omissions)
         })
         .collect();
+    drop(progress);
 
     let manifests = contents.iter().filter_map(|(content, _)| match content {
         Some(FileContent::Manifests(file)) => Some(&**file),

@@ -64,7 +64,11 @@ impl Cursor<'_> {
     /// The parser starts a list that is not indented at what follows its first dash.
     pub fn after_dash(mut self) -> usize {
         self.at += 1;
-        if self.is_at_line_end() { self.line_end() } else { self.at }
+        if self.is_at_line_end() {
+            self.line_end()
+        } else {
+            self.at
+        }
     }
 
     /// Moves to the next token, past comments and empty lines.

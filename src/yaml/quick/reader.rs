@@ -16,14 +16,23 @@ const LONGEST_KEY: usize = 1000;
 pub fn read(text: &str, builder: &mut Builder) -> Option<()> {
     // The parser takes some of these for line breaks, and refuses the others.
     let is_special = |letter: char| {
-        matches!(letter, '\u{80}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+        matches!(
+            letter,
+            '\u{80}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+        )
     };
-    if memchr::memchr(b'\r', text.as_bytes()).is_some() || (!text.is_ascii() && text.contains(is_special)) {
+    if memchr::memchr(b'\r', text.as_bytes()).is_some()
+        || (!text.is_ascii() && text.contains(is_special))
+    {
         return None;
     }
 
     let mut reader = Reader {
-        cursor: Cursor { text, at: 0, line_start: 0 },
+        cursor: Cursor {
+            text,
+            at: 0,
+            line_start: 0,
+        },
         has_tabs: memchr::memchr(b'\t', text.as_bytes()).is_some(),
         builder,
     };
@@ -105,12 +114,15 @@ impl<'t> Reader<'t, '_, '_> {
     fn key(&mut self, key: Start<'t>) -> Option<()> {
         let (Start::Plain(span) | Start::Quoted((_, span))) = &key;
         let is_on_one_line = span.start >= self.cursor.line_start;
-        if !self.cursor.is_at(b':') || !is_on_one_line || self.cursor.at - span.start > LONGEST_KEY {
+        if !self.cursor.is_at(b':') || !is_on_one_line || self.cursor.at - span.start > LONGEST_KEY
+        {
             return None;
         }
 
         match key {
-            Start::Plain(span) => self.builder.plain(builder::as_key(&self.cursor.text[span.clone()]), span),
+            Start::Plain(span) => self
+                .builder
+                .plain(builder::as_key(&self.cursor.text[span.clone()]), span),
             Start::Quoted((value, span)) => self.builder.text(&value, span),
         }
         self.cursor.at += 1;
@@ -185,7 +197,9 @@ impl<'t> Reader<'t, '_, '_> {
         match scalar {
             Start::Plain(_) if self.cursor.peek() == b':' => None,
             Start::Plain(first_line) => {
-                let (value, span) = self.cursor.rest_of_plain(first_line, parent, self.has_tabs)?;
+                let (value, span) = self
+                    .cursor
+                    .rest_of_plain(first_line, parent, self.has_tabs)?;
                 self.builder.plain(&value, span);
                 Some(())
             }
@@ -197,7 +211,9 @@ impl<'t> Reader<'t, '_, '_> {
     }
 
     fn finish_line(&mut self) -> Option<()> {
-        self.cursor.is_at_line_end().then(|| self.cursor.skip_to_token())
+        self.cursor
+            .is_at_line_end()
+            .then(|| self.cursor.skip_to_token())
     }
 
     fn flow(&mut self, lines: Lines) -> Option<()> {

@@ -17,7 +17,8 @@ pub(super) type Token<'t> = (Cow<'t, str>, Range<usize>);
 impl<'t> Cursor<'t> {
     pub fn may_start_plain(&self) -> bool {
         let first = self.peek();
-        first.is_ascii_alphanumeric() || !(INDICATORS.contains(&first) || self.is_at(b'-') || matches!(first, b'\n' | END))
+        first.is_ascii_alphanumeric()
+            || !(INDICATORS.contains(&first) || self.is_at(b'-') || matches!(first, b'\n' | END))
     }
 
     /// The part of a plain scalar on this line. It stops at a key's colon, a comment or the line's end.
@@ -43,7 +44,12 @@ impl<'t> Cursor<'t> {
     }
 
     /// Takes in the lines that go on from the first one of a plain scalar, and moves to the next token.
-    pub fn rest_of_plain(&mut self, mut span: Range<usize>, parent: usize, has_tabs: bool) -> Option<Token<'t>> {
+    pub fn rest_of_plain(
+        &mut self,
+        mut span: Range<usize>,
+        parent: usize,
+        has_tabs: bool,
+    ) -> Option<Token<'t>> {
         let mut value = Cow::Borrowed(&self.text[span.clone()]);
 
         while self.peek() == b'\n' {
@@ -72,12 +78,18 @@ impl<'t> Cursor<'t> {
     pub fn plain_in_flow(&mut self) -> Option<Range<usize>> {
         let is_harmless = |byte: u8| byte.is_ascii_alphanumeric() || b"-_./=+%".contains(&byte);
         let start = self.at;
-        let first = if self.peek() == b'-' { self.byte_at(start + 1) } else { self.peek() };
+        let first = if self.peek() == b'-' {
+            self.byte_at(start + 1)
+        } else {
+            self.peek()
+        };
         if !is_harmless(first) || self.peek() == b'%' || self.column() == 0 {
             return None;
         }
 
-        while is_harmless(self.peek()) || (self.peek() == b':' && is_harmless(self.byte_at(self.at + 1))) {
+        while is_harmless(self.peek())
+            || (self.peek() == b':' && is_harmless(self.byte_at(self.at + 1)))
+        {
             self.at += 1;
         }
         Some(start..self.at)
@@ -112,7 +124,11 @@ impl<'t> Cursor<'t> {
                 }
                 _ => {
                     self.at += 1;
-                    let value = if from == start + 1 { part.into() } else { (value + part).into() };
+                    let value = if from == start + 1 {
+                        part.into()
+                    } else {
+                        (value + part).into()
+                    };
                     return Some((value, start..self.at));
                 }
             }
@@ -135,7 +151,10 @@ impl<'t> Cursor<'t> {
             b'r' => Some('\r'),
             b't' => Some('\t'),
             b'u' => {
-                let digits = self.text.get(self.at..self.at + 4).filter(|digits| !digits.starts_with('+'))?;
+                let digits = self
+                    .text
+                    .get(self.at..self.at + 4)
+                    .filter(|digits| !digits.starts_with('+'))?;
                 self.at += 4;
                 char::from_u32(u32::from_str_radix(digits, 16).ok()?)
             }
@@ -148,7 +167,11 @@ impl<'t> Cursor<'t> {
     pub fn block_scalar(&mut self, parent: usize) -> Option<Token<'t>> {
         let is_folded = self.peek() == b'>';
         let chomping = self.byte_at(self.at + 1);
-        self.at += if matches!(chomping, b'-' | b'+') { 2 } else { 1 };
+        self.at += if matches!(chomping, b'-' | b'+') {
+            2
+        } else {
+            1
+        };
         if self.peek() != b'\n' {
             return None;
         }

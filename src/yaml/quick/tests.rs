@@ -40,14 +40,25 @@ spec:
 
 #[test]
 fn it_reads_the_usual_forms_itself() {
-    for text in [USUAL, "{\n \"a\":[1, -2.5],\n \"b\": {}\n}", "- a\n-\n- b: 1\n  b: 2\n"] {
+    for text in [
+        USUAL,
+        "{\n \"a\":[1, -2.5],\n \"b\": {}\n}",
+        "- a\n-\n- b: 1\n  b: 2\n",
+    ] {
         assert_eq!(compare_readers(&source(text)), text.len(), "{text}");
     }
 }
 
 #[test]
 fn it_leaves_the_rest_to_the_parser() {
-    for text in ["a: &x 1\nb: *x\n", "a: !!str 1\n", "a: b: c\n", "a:\n\tb: 1\n", "a: {{ b }}\n", "a: \"\\/\"\n"] {
+    for text in [
+        "a: &x 1\nb: *x\n",
+        "a: !!str 1\n",
+        "a: b: c\n",
+        "a:\n\tb: 1\n",
+        "a: {{ b }}\n",
+        "a: \"\\/\"\n",
+    ] {
         assert_eq!(compare_readers(&source(text)), 0, "{text}");
     }
 }
@@ -56,13 +67,22 @@ fn it_leaves_the_rest_to_the_parser() {
 #[test]
 fn it_agrees_with_the_parser_on_every_file() {
     let mut folders = vec![PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("fixtures")];
-    folders.extend(std::env::var_os("YAML_FOLDERS").iter().flat_map(std::env::split_paths));
-    let is_yaml = |path: &Path| path.extension().is_some_and(|end| end == "yaml" || end == "yml" || end == "json");
+    folders.extend(
+        std::env::var_os("YAML_FOLDERS")
+            .iter()
+            .flat_map(std::env::split_paths),
+    );
+    let is_yaml = |path: &Path| {
+        path.extension()
+            .is_some_and(|end| end == "yaml" || end == "yml" || end == "json")
+    };
 
     let (mut files, mut all, mut quick) = (0, 0, 0);
     for entry in folders.iter().flat_map(walkdir::WalkDir::new).flatten() {
         if entry.file_type().is_file() && is_yaml(entry.path()) {
-            let bytes = crate::files::Files::default().read_bytes(entry.path()).unwrap_or_default();
+            let bytes = crate::files::Files::default()
+                .read_bytes(entry.path())
+                .unwrap_or_default();
             let source = Source::decode(entry.path(), &bytes, Origin::File);
             files += 1;
             all += source.text.len();
@@ -76,8 +96,9 @@ fn it_agrees_with_the_parser_on_every_file() {
 
 fn pieces() -> impl Strategy<Value = &'static str> {
     prop::sample::select(vec![
-        "\n", "\n", "\n ", "\n  ", "\n    ", " ", "  ", "- ", "-", ": ", ":", "a", "b: ", "c:\n", "yes", "#", " # c", "'",
-        "\"", "\\", "''", "[", "]", "{", "}", ", ", "|", "|\n  ", ">\n   ", "+", "\t", "~", "?", "&", "<<", "...", "é", "%",
+        "\n", "\n", "\n ", "\n  ", "\n    ", " ", "  ", "- ", "-", ": ", ":", "a", "b: ", "c:\n",
+        "yes", "#", " # c", "'", "\"", "\\", "''", "[", "]", "{", "}", ", ", "|", "|\n  ",
+        ">\n   ", "+", "\t", "~", "?", "&", "<<", "...", "é", "%",
     ])
 }
 
