@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import inputs
+import shapes
 
 TOP = Path(__file__).resolve().parents[2]
 
@@ -23,17 +24,18 @@ TOP = Path(__file__).resolve().parents[2]
 class Cost:
     seconds: float
     mebibytes: float
+    processor_seconds: float = 0
 
 
-def once(command: list[str], may_fail: bool = False) -> Cost:
+def once(command: list[str], may_fail: bool = False, folder: Path | None = None) -> Cost:
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL if may_fail else None)
+    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL if may_fail else None)
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in (0, 1) and not may_fail:
         sys.exit(f"{' '.join(command)} exited with {process.returncode}")
-    return Cost(seconds, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10))
+    return Cost(seconds, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10), usage.ru_utime + usage.ru_stime)
 
 
 def in_turns(first: list[str], second: list[str], rounds: int = 9, may_fail: bool = False) -> tuple[Cost, Cost]:
@@ -81,10 +83,9 @@ def run(binary: str, folder: Path) -> list[bool]:
     met = []
     if shutil.which("kubectl"):
         label = ["kubectl", "label", "--local", "-R", "-f", str(many), "x=y", "-o", "name"]
-        met.append(time_row("10,000 services", "`kubectl label`", 0.125, in_turns(base, label, 5)))
-    costs = in_turns(base, check(many, "--stop-after-reading"))
-    met.append(time_row("10,000 services", "Its own reading", 1.5, costs))
-    met.append(row("10,000 services", f"{costs[0].mebibytes:.0f} MiB", "200 MiB", costs[0].mebibytes / 200, 1))
+        met.append(time_row("10,000 services", "`kubectl label`", 1 / 14, in_turns(base, label, 5)))
+    peak = once(base).mebibytes
+    met.append(row("10,000 services", f"{peak:.0f} MiB", "200 MiB", peak / 200, 1))
     met += [time_row(work, "10,000 services", most, in_turns(command, base)) for work, command, most in variants]
     met += [time_row(work, "1,000 services", 1, in_turns(check(path), few)) for work, path in sizes]
     governed = [*few, "--cluster", str(inputs.policies(folder / "policies.yaml", 30))]
@@ -113,10 +114,51 @@ def run(binary: str, folder: Path) -> list[bool]:
     return met
 
 
-def against_earlier(binary: str, earlier: str, work: str, path: Path) -> bool:
-    """The headroom is asked for so that its rule runs too, and is small so that it finds little."""
-    commands = [binary, "check", str(path), "--headroom", "1%"], [earlier, "check", str(path)]
-    return time_row(work, "The earlier build", 1, in_turns(*commands, 15))
+def growth(binary: str, folder: Path) -> list[bool]:
+    met = []
+    for unit, shape, size in shapes.SHAPES:
+        more, usual = ([binary, *shape(folder / f"{shape.__name__}-{count}", count)] for count in (10 * size, size))
+        large, small = in_turns(more, usual, 3, may_fail=True)
+        work = f"{10 * size:,} {unit}"
+        met.append(time_row(work, f"{size:,}", 15, (large, small)))
+        met.append(row(work, f"{large.mebibytes:.0f} MiB", f"{size:,}, {small.mebibytes:.0f} MiB", large.mebibytes / small.mebibytes, 15))
+
+    source, manifests = ([binary, *arguments] for arguments in shapes.terraform(folder / "terraform", 100))
+    return [*met, time_row("1,000 Terraform resources in 100 modules", "The same in YAML", 3, in_turns(source, manifests))]
+
+
+def own_processor_seconds(command: list[str], folder: Path) -> tuple[float, Cost]:
+    """Linux keeps a process's own time apart from its children's until it is reaped."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+    os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+    seconds = time.perf_counter() - start
+
+    ticks = Path(f"/proc/{process.pid}/stat").read_text().rsplit(")", 1)[1].split()[11:15]
+    process.wait()
+    own, children = (sum(map(int, pair)) / os.sysconf("SC_CLK_TCK") for pair in (ticks[:2], ticks[2:]))
+    return own, Cost(seconds, 0, children)
+
+
+def large_repository(binary: str, repository: Path, patch: str) -> list[bool]:
+    """It works on a clone, in which the patch gets one more line."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(shutil.copytree(repository, Path(scratch, "clone"), symlinks=True))
+        os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
+        check, hook = [binary, "check", "."], [binary, "check", "--from-head", "--changed", patch]
+
+        own, cold = own_processor_seconds(check, folder)
+        warm = sorted((once(check, folder=folder) for _ in range(3)), key=lambda cost: cost.seconds)[1]
+        with (folder / patch).open("a") as file:
+            file.write("\n# changed\n")
+        hooked = sorted((once(hook, folder=folder) for _ in range(3)), key=lambda cost: cost.seconds)[1]
+
+    renderers = cold.processor_seconds
+    return [
+        time_row("The large repository, warm", "Its cold run", 0.15, (warm, cold)),
+        time_row("The hook there, for one patch", "Its cold run", 0.05, (hooked, cold)),
+        row("Its own CPU time in that cold run", f"{own:.1f} s", f"The renderers', {renderers:.1f} s", own / renderers, 0.25),
+    ]
 
 
 def against_kubectl(binary: str, folders: list[Path]) -> bool:
@@ -131,24 +173,22 @@ def against_kubectl(binary: str, folders: list[Path]) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", help="measure this build, which needs the feature test-tools, and not a fresh one")
-    parser.add_argument("--earlier", help="a build that this one must not be slower than")
-    parser.add_argument("--real", nargs="+", type=Path, default=[],
-                        help="folders of plain manifests from real repositories; the first is also timed by itself")
+    parser.add_argument("--binary", help="measure this build, and not a fresh one")
+    parser.add_argument("--real", nargs="+", type=Path, default=[], help="folders of plain manifests from real repositories")
+    parser.add_argument("--large", nargs=2, metavar=("REPOSITORY", "PATCH"), help="a git repository, and one overlay's patch in it")
     options = parser.parse_args()
     if not options.binary:
-        subprocess.run(["cargo", "build", "--quiet", "--release", "--features", "test-tools"], cwd=TOP, check=True)
+        subprocess.run(["cargo", "build", "--quiet", "--release"], cwd=TOP, check=True)
     binary = options.binary or str(TOP / "target/release/rolllint")
 
     print("| Work | Measured | Against | Ratio | At most |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
-        met = run(binary, Path(folder))
-        if options.earlier:
-            met.append(against_earlier(binary, options.earlier, "10,000 services", Path(folder) / "many"))
+        os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
+        met = run(binary, Path(folder)) + growth(binary, Path(folder))
     if options.real:
         met.append(against_kubectl(binary, options.real))
-    if options.real and options.earlier:
-        met.append(against_earlier(binary, options.earlier, options.real[0].name, options.real[0]))
+    if options.large:
+        met += large_repository(binary, Path(options.large[0]), options.large[1])
     return 0 if all(met) else 1
 
 
