@@ -94,6 +94,9 @@ pub const REGO_MODULE_OVERTIME: Duration = Duration::from_secs(2);
 /// The time beyond that which all modules together may take over a whole run.
 pub const REGO_RUN_OVERTIME: Duration = Duration::from_secs(4);
 
+/// The stack of each thread. Values nest as deep as `NESTING`, and some walks of them recurse.
+pub const STACK_BYTES: usize = 64 << 20;
+
 #[derive(Debug)]
 pub struct TooManyNodes(usize);
 

@@ -80,11 +80,15 @@ pub fn time_range(least_seconds: u64, worst_seconds: u64) -> String {
 
 /// Gives `8Gi of 10Gi (80%)`.
 pub fn share(used: Quantity, limit: Quantity) -> String {
-    let [used_text, limit_text] = Quantity::in_one_unit([used, limit]);
-    match used.percent_of(limit) {
-        Some(percent) => format!("{used_text} of {limit_text} ({percent}%)"),
-        None => format!("{used_text} of {limit_text}"),
-    }
+    let texts = Quantity::rounded_alike(&[used, limit]);
+    format!("{} of {}{}", texts[0], texts[1], percentage(used, limit))
+}
+
+/// Gives ` (80%)`, or nothing for a limit of zero.
+pub fn percentage(used: Quantity, limit: Quantity) -> String {
+    used.percent_of(limit)
+        .map(|percent| format!(" ({percent}%)"))
+        .unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -125,6 +125,12 @@ impl Quantity {
     /// followed: 5Gi and 512Mi give 5120Mi and 512Mi. Amounts of mixed families that share only a
     /// tiny unit keep their own.
     pub fn in_one_unit<const N: usize>(amounts: [Self; N]) -> [String; N] {
+        Self::exact_in_one_unit(&amounts)
+            .and_then(|texts| texts.try_into().ok())
+            .unwrap_or_else(|| amounts.map(|amount| amount.to_string()))
+    }
+
+    fn exact_in_one_unit(amounts: &[Self]) -> Option<Vec<String>> {
         let divisor = amounts.iter().fold(0, |divisor, amount| {
             greatest_common_divisor(divisor, amount.millis)
         });
@@ -138,14 +144,57 @@ impl Quantity {
         .canonical();
         let suffix = common.trim_start_matches(|letter: char| letter.is_ascii_digit());
 
-        let is_readable = !is_binary || (suffix.ends_with('i') && suffix != "Ki");
-        match format!("1{suffix}").parse::<Self>() {
-            Ok(unit) if is_readable => amounts.map(|amount| match amount.millis / unit.millis {
-                0 => "0".into(),
-                number => format!("{number}{suffix}"),
-            }),
-            _ => amounts.map(|amount| amount.to_string()),
+        if is_binary && (!suffix.ends_with('i') || suffix == "Ki") {
+            return None;
         }
+
+        let unit: Self = format!("1{suffix}").parse().ok()?;
+        let text = |amount: &Self| match amount.millis / unit.millis {
+            0 => "0".into(),
+            number => format!("{number}{suffix}"),
+        };
+        Some(amounts.iter().map(text).collect())
+    }
+
+    /// Writes amounts that are to be compared in one unit. They are exact where that takes few
+    /// digits, and else rounded to a tenth.
+    pub fn rounded_alike(amounts: &[Self]) -> Vec<String> {
+        const MOST_EXACT_CHARACTERS: usize = "99999Mi".len();
+
+        let exact = Self::exact_in_one_unit(amounts);
+        if let Some(exact) =
+            exact.filter(|all| all.iter().all(|one| one.len() <= MOST_EXACT_CHARACTERS))
+        {
+            return exact;
+        }
+
+        let largest = amounts
+            .iter()
+            .map(|amount| amount.millis)
+            .max()
+            .unwrap_or(0);
+        let (suffixes, base) = if amounts.iter().any(|amount| amount.binary) {
+            (["", "Ki", "Mi", "Gi", "Ti"], 1024)
+        } else {
+            (["", "k", "M", "G", "T"], 1000)
+        };
+        let unit_of = |step: usize| 1000 * Millis::pow(base, step as u32);
+        let step = (0..suffixes.len())
+            .rfind(|&step| largest >= 2 * unit_of(step))
+            .unwrap_or(0);
+
+        let rounded = |amount: &Self| {
+            let tenths = amount
+                .millis
+                .saturating_mul(10)
+                .saturating_add(unit_of(step) / 2)
+                / unit_of(step);
+            match tenths % 10 {
+                0 => format!("{}{}", tenths / 10, suffixes[step]),
+                tenth => format!("{}.{tenth}{}", tenths / 10, suffixes[step]),
+            }
+        };
+        amounts.iter().map(rounded).collect()
     }
 
     fn decimal_spelling(self) -> String {
@@ -355,6 +404,20 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    #[test]
+    fn a_row_has_one_unit_and_few_digits() {
+        for (amounts, expected) in [
+            (["11392Mi", "44978400Ki"], ["11.1Gi", "42.9Gi"]),
+            (["5Gi", "512Mi"], ["5120Mi", "512Mi"]),
+            (["1G", "1Gi"], ["953.7Mi", "1024Mi"]),
+            (["1500m", "4"], ["1500m", "4000m"]),
+            (["1250m", "1280"], ["1.3", "1280"]),
+        ] {
+            let amounts = amounts.map(|text| text.parse().unwrap());
+            assert_eq!(Quantity::rounded_alike(&amounts), expected);
+        }
+    }
 
     fn parse(text: &str) -> Quantity {
         text.parse().unwrap()

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::reported::{FindingId, Reported, Subject};
+use super::reported::{FindingId, Reported};
+use super::subject::Subject;
 use crate::config::{ConfigError, Severity, from_yaml};
 use crate::yaml::{Lookup, Source};
 

@@ -6,16 +6,19 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::fixes::Fix;
+use super::prescription::prescribe;
 use super::reported::{CommonCause, Reported};
 use crate::finding::{Cause, Finding};
 use crate::limits;
 use crate::remedy::{Prover, common_remedy};
+use crate::targets::Locator;
 
 /// `findings` are those that are `reported`, in the same order.
 pub(super) fn link<'a>(
     reported: &mut [Reported],
     findings: &[&Finding<'a>],
     prover: &Prover<'a>,
+    locator: &Locator,
     target: &str,
 ) {
     let mut positions: BTreeMap<Cause, Vec<usize>> = BTreeMap::new();
@@ -40,7 +43,7 @@ pub(super) fn link<'a>(
         .par_iter()
         .map(|(&cause, members)| {
             let members: Vec<_> = members.iter().map(|&position| findings[position]).collect();
-            common_cause(cause, &members, prover, target).map(Arc::new)
+            common_cause(cause, &members, prover, locator, target).map(Arc::new)
         })
         .collect();
     for (members, cause) in positions.values().zip(causes) {
@@ -54,6 +57,7 @@ fn common_cause<'a>(
     cause: Cause<'a>,
     members: &[&Finding<'a>],
     prover: &Prover<'a>,
+    locator: &Locator,
     target: &str,
 ) -> Option<CommonCause> {
     let remedy = match cause {
@@ -64,7 +68,12 @@ fn common_cause<'a>(
         {
             None
         }
-        _ => Some(Fix::advice(common_remedy(cause, members, prover)?)),
+        _ => {
+            let remedy = common_remedy(cause, members, prover)?;
+            let desired = &prover.context.target.desired;
+            let prescriptions = prescribe(&remedy.edits, members[0], desired, locator);
+            Some(Fix::advice(remedy, prescriptions))
+        }
     };
     Some(CommonCause {
         target: target.into(),

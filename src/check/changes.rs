@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::reported::Subject;
+use super::subject::Subject;
 use crate::model::{ReplayScope, Target};
 
 use crate::prepared::Play;
@@ -42,7 +42,7 @@ pub struct RoomUse {
     pub steady: Quantity,
     pub peak: Quantity,
     pub limit: Quantity,
-    peak_percent: Option<i128>,
+    pub peak_percent: Option<i128>,
 }
 
 /// How a workload's next rollout goes.

@@ -70,6 +70,8 @@ impl Definition {
 #[derive(Debug, Clone, Copy)]
 pub struct PlayedRollout {
     pub verdict: Verdict,
+    /// That of the rollout after a change. With no change, it is the same as `verdict`.
+    pub next_verdict: Verdict,
     pub lacks_quota: bool,
     pub lacks_nodes: bool,
     pub lacks_running_revision: bool,
@@ -79,12 +81,18 @@ pub struct PlayedRollout {
 }
 
 impl PlayedRollout {
-    fn new(rollout: &RolloutResult, namespace: &Namespace, target: &Target) -> Self {
+    fn new(
+        rollout: &RolloutResult,
+        next: Option<&RolloutResult>,
+        namespace: &Namespace,
+        target: &Target,
+    ) -> Self {
         let lacks_quota = namespace.quotas.is_empty();
         let lacks_nodes = !target.desired.has_nodes();
 
         Self {
             verdict: rollout.verdict(),
+            next_verdict: next.unwrap_or(rollout).verdict(),
             lacks_quota,
             lacks_nodes,
             lacks_running_revision: target.running.is_none(),
@@ -100,6 +108,7 @@ impl PlayedRollout {
 
     fn absorb(&mut self, other: Self) {
         self.verdict = self.verdict.max(other.verdict);
+        self.next_verdict = self.next_verdict.max(other.next_verdict);
         self.lacks_quota |= other.lacks_quota;
         self.lacks_nodes |= other.lacks_nodes;
         self.lacks_running_revision |= other.lacks_running_revision;
@@ -146,14 +155,23 @@ impl Coverage {
                     .map(|quota| Definition::of(&quota.meta, loaded)),
             );
 
-            for rollout in result
-                .reported()
-                .filter(|rollout| rollout.workload.rolls() && !rollout.workload.is_assumed())
-            {
+            for workload in &result.workloads {
+                let Some(rollout) = workload.reported() else {
+                    continue;
+                };
+                if !rollout.workload.rolls() || rollout.workload.is_assumed() {
+                    continue;
+                }
+
                 let meta = rollout.workload.meta;
                 coverage.rollouts.insert(
                     Definition::of(meta, loaded),
-                    PlayedRollout::new(rollout, namespace, context.target),
+                    PlayedRollout::new(
+                        rollout,
+                        workload.next.as_deref(),
+                        namespace,
+                        context.target,
+                    ),
                 );
                 if meta.is_namespace_inferred {
                     coverage.inferred_namespaces.insert(namespace.name.into());
@@ -187,6 +205,7 @@ impl Coverage {
         for (definition, summed) in sum.rollouts {
             if let Some(alone) = self.rollouts.get_mut(&definition) {
                 alone.verdict = alone.verdict.max(summed.verdict);
+                alone.next_verdict = alone.next_verdict.max(summed.next_verdict);
                 alone.lacks_quota &= summed.lacks_quota;
             }
         }

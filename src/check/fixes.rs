@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::prescription::Prescription;
 use crate::applier::Applier;
 use crate::finding::Safety;
 use crate::model::Header;
@@ -16,6 +17,9 @@ pub struct Fix {
     pub description: String,
     pub cost: String,
     pub safety: Safety,
+    /// Whether it takes back what the change did.
+    pub is_undo: bool,
+    pub prescriptions: Vec<Prescription>,
     /// It is empty for advice, and where no line of the user's holds the value.
     pub splices: Vec<FileSplice>,
     /// No other field of any object may change.
@@ -78,11 +82,13 @@ pub struct ObjectField {
 
 impl Fix {
     /// A remedy that `--fix` does not make.
-    pub(super) fn advice(remedy: Remedy) -> Self {
+    pub(super) fn advice(remedy: Remedy, prescriptions: Vec<Prescription>) -> Self {
         Self {
             description: remedy.description,
             cost: remedy.cost,
             safety: remedy.safety,
+            is_undo: remedy.is_undo,
+            prescriptions,
             splices: Vec::new(),
             fields: Vec::new(),
             obstacle: None,

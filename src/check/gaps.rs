@@ -45,7 +45,7 @@ pub(super) fn among<'a>(
         let bears_on_the_check =
             (meta.is_linted && !meta.is_live) || kind == GapKind::AdmissionPolicy;
         if bears_on_the_check && touched.is_none_or(|touched| touched.has(meta)) {
-            let location = locator.locate_cheaply(meta.at());
+            let location = locator.locate_unless_in_chart(meta.at());
             gaps.push(Gap {
                 line: location.line(),
                 subject: Some(ApplierName::object(meta.kind, "", meta.name)),
@@ -56,7 +56,7 @@ pub(super) fn among<'a>(
 
     for unevaluated in desired.unevaluated_policies() {
         let meta = unevaluated.policy;
-        let location = locator.locate_cheaply(meta.at());
+        let location = locator.locate_unless_in_chart(meta.at());
         gaps.push(Gap {
             line: location.line(),
             subject: Some(ApplierName::object(meta.kind, "", meta.name)),

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::baseline::Entry;
-use super::reported::{FindingId, Subject};
+use super::reported::FindingId;
 use super::result::CheckResult;
 use super::settings::LintSettings;
 use super::sighting::Sighting;
+use super::subject::Subject;
 use crate::config::Severity;
 use crate::gap::GapKind;
 use crate::paths;

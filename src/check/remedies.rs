@@ -4,12 +4,14 @@ use rayon::prelude::*;
 
 use super::fixes::{FileSplice, Fix, ObjectField};
 use super::options::CheckOptions;
+use super::prescription::{Prescription, prescribe};
+use super::reported::{Mark, Reported};
 use super::result::CheckResult;
 use crate::config::RemedyKind;
 use crate::finding::{Finding, Safety};
 use crate::remedy::{Prover, Remedy, known_remedy, owner_of, proved_remedies};
 use crate::rules::TargetContext;
-use crate::targets::{Locator, PlacedEdit};
+use crate::targets::{Location, Locator, PlacedEdit, SiteKind};
 use crate::yaml::Edit;
 use crate::{limits, paths};
 
@@ -46,23 +48,66 @@ pub(super) fn attach<'a>(
                 ));
             }
 
-            reported.fixes = remedies
-                .into_iter()
-                .map(|remedy| {
-                    let fields = fields(&remedy, finding, prover.context, target);
-                    let edits_a_dump = remedy.edits.iter().any(|edit| {
-                        owner_of(edit, finding, &prover.context.target.desired)
-                            .is_some_and(|owner| owner.is_live)
-                    });
+            if let Some(undo) = remedies.iter().find(|remedy| remedy.is_undo) {
+                lead_with_the_change(reported, undo, finding, locator);
+            }
 
-                    let mut fix = fix(remedy, fields, locator, options);
-                    if edits_a_dump {
-                        fix.splices.clear();
-                    }
-                    fix
-                })
-                .collect();
+            let desired = &prover.context.target.desired;
+            for remedy in remedies {
+                let prescriptions = prescribe(&remedy.edits, finding, desired, locator);
+                let edits_a_dump = prescriptions
+                    .iter()
+                    .any(|one| one.kind == SiteKind::Cluster);
+
+                reported.fixes.push(if remedy.is_advice || edits_a_dump {
+                    Fix::advice(remedy, prescriptions)
+                } else {
+                    let fields = fields(&remedy, finding, prover.context, target);
+                    fix(remedy, prescriptions, fields, locator, options)
+                });
+            }
         });
+}
+
+/// Where undoing a line is a proved cure, that line is the place to look first.
+fn lead_with_the_change(
+    reported: &mut Reported,
+    undo: &Remedy,
+    finding: &Finding,
+    locator: &Locator,
+) {
+    let Some(changed) = undo.edits.first().map(|edit| edit.at) else {
+        return;
+    };
+    reported.is_changed_itself = finding
+        .object
+        .is_some_and(|meta| changed.is_in(meta.yaml.document()));
+
+    let places: Vec<_> = undo
+        .edits
+        .iter()
+        .map(|edit| locator.locate(edit.at))
+        .collect();
+    let is_changed = |mark: &Mark| {
+        let Location { file, span, .. } = &mark.location;
+        places
+            .iter()
+            .any(|place| place.file == *file && place.span == *span)
+    };
+
+    match reported.marks.iter().position(is_changed) {
+        Some(position) => {
+            reported.marks[..=position].rotate_right(1);
+            reported.marks[0].text.insert_str(0, "changed here: ");
+        }
+        None => reported.marks.insert(
+            0,
+            Mark {
+                location: locator.locate(changed),
+                text: "the change here is the cause".into(),
+            },
+        ),
+    }
 }
 
 /// A remedy that the team left out is still shown, after the others, but only as advice.
@@ -74,7 +119,7 @@ fn in_the_order_of<'a>(preferred: &[RemedyKind], mut remedies: Vec<Remedy<'a>>) 
 
     remedies.sort_by_key(|remedy| rank(remedy).unwrap_or(usize::MAX));
     for remedy in remedies.iter_mut().filter(|remedy| rank(remedy).is_none()) {
-        remedy.edits.clear();
+        remedy.is_advice = true;
     }
     remedies
 }
@@ -103,7 +148,13 @@ fn fields<'a>(
     fields
 }
 
-fn fix(remedy: Remedy, fields: Vec<ObjectField>, locator: &Locator, options: CheckOptions) -> Fix {
+fn fix(
+    remedy: Remedy,
+    prescriptions: Vec<Prescription>,
+    fields: Vec<ObjectField>,
+    locator: &Locator,
+    options: CheckOptions,
+) -> Fix {
     let placed: Option<Vec<_>> = remedy
         .edits
         .iter()
@@ -128,7 +179,7 @@ fn fix(remedy: Remedy, fields: Vec<ObjectField>, locator: &Locator, options: Che
     let mut fix = Fix {
         splices: placed.unwrap_or_default(),
         fields,
-        ..Fix::advice(remedy)
+        ..Fix::advice(remedy, prescriptions)
     };
     if let Some(cost) = in_template {
         fix.cost = cost;

@@ -1,14 +1,11 @@
 //! A finding as reports see it. It owns all that it holds, so that it can outlive the model.
 
-use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::fixes::Fix;
+use super::subject::Subject;
 use crate::config::Severity;
 use crate::finding::{Finding, RemedyHint, Safety};
-use crate::model::Meta;
 use crate::secrets;
 use crate::sim::Scenario;
 use crate::targets::Location;
@@ -32,6 +29,8 @@ pub struct Reported {
     pub occurrences: Vec<Occurrence>,
     /// It is false where only changed files are checked, and none of them has a part in it.
     pub is_involved: bool,
+    /// Whether a change to its own object is known to be its cause.
+    pub is_changed_itself: bool,
 }
 
 /// What makes a finding the same one from run to run. It says nothing of files or lines.
@@ -40,13 +39,6 @@ pub struct FindingId {
     pub rule: String,
     pub object: Option<Subject>,
     pub detail: String,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Subject {
-    pub kind: String,
-    pub namespace: Option<String>,
-    pub name: String,
 }
 
 #[derive(Debug, Clone)]
@@ -124,6 +116,7 @@ impl Reported {
                 object,
             }],
             is_involved: true,
+            is_changed_itself: false,
         }
     }
 
@@ -170,40 +163,6 @@ impl FindingId {
             rule: self.rule.clone(),
             object: self.object.as_ref().map(Subject::without_secrets),
             detail: secrets::hide(&self.detail).into_owned(),
-        }
-    }
-}
-
-impl Subject {
-    pub(super) fn without_secrets(&self) -> Self {
-        let hide = |text: &str| secrets::hide(text).into_owned();
-
-        Self {
-            kind: self.kind.clone(),
-            namespace: self.namespace.as_deref().map(hide),
-            name: hide(&self.name),
-        }
-    }
-
-    pub(super) fn of(meta: &Meta) -> Self {
-        let namespace = if meta.namespace.is_empty() {
-            None
-        } else {
-            Some(meta.namespace.into())
-        };
-        Self {
-            kind: meta.kind.into(),
-            namespace,
-            name: meta.name.into(),
-        }
-    }
-}
-
-impl fmt::Display for Subject {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.namespace {
-            Some(namespace) => write!(out, "{} {namespace}/{}", self.kind, self.name),
-            None => write!(out, "{} {}", self.kind, self.name),
         }
     }
 }

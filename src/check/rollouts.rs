@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::reported::Subject;
 use super::story::Story;
+use super::subject::Subject;
 use crate::config::TargetSettings;
 use crate::quantity::Quantity;
 use crate::sim::{

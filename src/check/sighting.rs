@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::reported::Subject;
+use super::subject::Subject;
 use crate::model::ClusterObjects;
 use crate::paths;
 use crate::rules::RuleInput;

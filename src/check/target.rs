@@ -1,11 +1,14 @@
 //! Asks the run's question of one target.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::coverage::Coverage;
 use super::fixes::Fix;
 use super::options::{CheckOptions, Cleanup, Question};
+use super::prescription::prescribe;
 use super::reporter::Reporter;
 use super::result::{CheckResult, FindingKey};
 use super::rollouts::{Detail, RolloutReport};
@@ -16,6 +19,7 @@ use super::upgrades::UpgradeReport;
 use super::{causes, changes, gaps, remedies};
 use crate::finding::{Finding, Reach, RemedyHint};
 use crate::model::Target;
+use crate::phrase::{list, short_list};
 use crate::prepared::{Prepared, Unusable};
 use crate::problem::Problem;
 use crate::progress::Progress;
@@ -247,7 +251,7 @@ impl<'c> TargetCheck<'c> {
 
             remedies::attach(result, &shown, &prover, &self.locator, name, self.options);
             if detail >= Detail::Review {
-                causes::link(&mut result.findings, &shown, &prover, name);
+                causes::link(&mut result.findings, &shown, &prover, &self.locator, name);
             }
         }
         reporter.into_usage()
@@ -267,14 +271,8 @@ impl<'c> TargetCheck<'c> {
         let upgrade = match upgrade {
             Some(upgrade) if !replacements.is_empty() => upgrade,
             _ => {
-                result
-                    .problems
-                    .push(self.problem(if target.desired.has_nodes() {
-                        "no node has those labels, or the pods do not fit the nodes"
-                    } else {
-                        "no nodes are described; give a dump with --cluster, or a pool with --node \
-                     cpu=4,memory=16Gi,count=3"
-                    }));
+                let cause = why_nothing_drains(target, plan, replacements);
+                result.problems.push(self.problem(cause));
                 return SuppressionUsage::default();
             }
         };
@@ -304,10 +302,44 @@ impl<'c> TargetCheck<'c> {
                 && position < most_tried
                 && let Some(reported) = result.findings.last_mut()
             {
-                let remedies = prover.remedies(finding).into_iter();
-                reported.fixes = remedies.map(Fix::advice).collect();
+                for remedy in prover.remedies(finding) {
+                    let prescriptions =
+                        prescribe(&remedy.edits, finding, &target.desired, &self.locator);
+                    reported.fixes.push(Fix::advice(remedy, prescriptions));
+                }
             }
         }
         reporter.into_usage()
     }
+}
+
+fn why_nothing_drains(target: &Target, plan: &UpgradePlan, replacements: &[Replacement]) -> String {
+    if !target.desired.has_nodes() {
+        return "no nodes are described; give a dump with --cluster, or a pool with --node \
+                cpu=4,memory=16Gi,count=3"
+            .into();
+    }
+    if !replacements.is_empty() || plan.selector.is_empty() {
+        return "the pods do not fit the nodes even before any is drained; `rolllint check` says which"
+            .into();
+    }
+
+    let asked = plan
+        .selector
+        .iter()
+        .map(|(key, value)| format!("{key}={value}"));
+    let mut known = BTreeSet::new();
+    for node in target.desired.nodes.iter() {
+        for (key, _) in &plan.selector {
+            known.extend(node.labels.get(key).map(|value| format!("{key}={value}")));
+        }
+    }
+
+    let known: Vec<_> = known.iter().map(String::as_str).collect();
+    let hint = match known[..] {
+        [] => "give the nodes that label, as with --node ...,label=KEY=VALUE, or choose another"
+            .into(),
+        _ => format!("the nodes have {}", short_list(&known)),
+    };
+    format!("no node is labelled {}; {hint}", list(asked))
 }

@@ -224,12 +224,11 @@ impl<'a> CiFile<'a> {
             if let Some(script) = script {
                 let mut found = Vec::new();
                 self.add_script(script, 0, &mut shell, &mut found);
-                if key == "after_script"
-                    || self
-                        .inherited(job, "allow_failure")
-                        .is_some_and(|allowed| allowed.text() == "true")
-                {
-                    step::forgive(&mut found);
+                let may_fail = self.inherited(job, "allow_failure");
+                if key == "after_script" {
+                    step::forgive(&mut found, "after_script");
+                } else if may_fail.is_some_and(|allowed| allowed.text() == "true") {
+                    step::forgive(&mut found, "allow_failure: true");
                 }
                 steps.extend(found);
             }

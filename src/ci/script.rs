@@ -305,7 +305,7 @@ impl<'r> Shell<'r> {
         }
 
         if chain.is_forgiven {
-            step::forgive(&mut steps);
+            step::forgive(&mut steps, "the || after it");
         }
         steps
     }

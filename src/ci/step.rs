@@ -30,6 +30,8 @@ pub struct DeployStep {
     pub is_on_own_cluster: bool,
     /// The paths that are given to a command which cannot be seen into.
     pub mentions: Vec<PathBuf>,
+    /// The setting that throws away the result of its wait.
+    pub wait_ignored_by: Option<&'static str>,
 }
 
 impl DeployStep {
@@ -41,6 +43,7 @@ impl DeployStep {
             namespace: None,
             is_on_own_cluster: false,
             mentions: Vec::new(),
+            wait_ignored_by: None,
         }
     }
 
@@ -70,7 +73,7 @@ impl DeployStep {
                 .unknown
                 .iter()
                 .any(|part| matches!(part, UnknownPart::Arguments(_))),
-            Action::Apply { .. } | Action::Process { .. } => false,
+            Action::Apply { .. } | Action::Process { .. } | Action::IgnoredWait => false,
         }
     }
 
@@ -110,6 +113,8 @@ pub enum Action {
         parameters: BTreeMap<String, String>,
     },
     Wait(Wait),
+    /// A wait that cannot fail the pipeline.
+    IgnoredWait,
     /// A script or an action that cannot be seen into, and so might wait.
     Opaque,
 }
@@ -119,7 +124,7 @@ impl Action {
         match self {
             Self::Wait(wait) => Some(wait),
             Self::Release { wait, .. } => wait.as_ref(),
-            Self::Apply { .. } | Self::Process { .. } | Self::Opaque => None,
+            Self::Apply { .. } | Self::Process { .. } | Self::IgnoredWait | Self::Opaque => None,
         }
     }
 
@@ -218,12 +223,14 @@ pub(super) fn add_run(runs: &mut Vec<Vec<DeployStep>>, steps: Vec<DeployStep>) {
     }
 }
 
-/// A wait whose failure is ignored leaves the pipeline green, and so is no wait.
-pub(super) fn forgive(steps: &mut Vec<DeployStep>) {
-    steps.retain(|step| !matches!(step.action, Action::Wait(_)));
-    for step in steps {
-        if let Action::Release { wait, .. } = &mut step.action {
-            *wait = None;
+/// A wait whose failure is ignored leaves the pipeline green, and so is no wait. `setting` is what
+/// ignores it.
+pub(super) fn forgive(steps: &mut [DeployStep], setting: &'static str) {
+    for step in steps.iter_mut().filter(|step| step.action.wait().is_some()) {
+        step.wait_ignored_by = Some(setting);
+        match &mut step.action {
+            Action::Release { wait, .. } => *wait = None,
+            action => *action = Action::IgnoredWait,
         }
     }
 }

@@ -102,22 +102,10 @@ pub(super) fn run(command: &CheckArguments, arguments: &Arguments) -> Result<Exi
     Ok(exit)
 }
 
-pub(super) fn exit_for(
-    Report {
-        result,
-        fail_on,
-        fails_on_gaps,
-        ..
-    }: &Report,
-) -> Exit {
-    if !result.problems.is_empty() {
+pub(super) fn exit_for(report: &Report) -> Exit {
+    if !report.result.problems.is_empty() {
         Exit::Trouble
-    } else if result
-        .findings
-        .iter()
-        .any(|finding| fail_on.fails(finding.severity))
-        || (*fails_on_gaps && !result.gaps.is_empty())
-    {
+    } else if report.has_failures() {
         Exit::Findings
     } else {
         Exit::Passed

@@ -15,9 +15,6 @@ use crate::interrupt;
 use crate::report::{self, Colour, text};
 use crate::secrets;
 
-/// Values nest as deep as `limits::NESTING`, and some walks of them recurse.
-const STACK_BYTES: usize = 64 << 20;
-
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
     for argument in std::env::args_os() {
@@ -32,7 +29,7 @@ pub fn run() -> ExitCode {
         Err(error) => return refuse_arguments(&error),
     };
     let result = match rayon::ThreadPoolBuilder::new()
-        .stack_size(STACK_BYTES)
+        .stack_size(crate::limits::STACK_BYTES)
         .build()
     {
         Ok(pool) => pool.install(|| dispatch(&arguments)),
@@ -97,7 +94,7 @@ fn dispatch(arguments: &Arguments) -> Result<Exit, Fatal> {
         Command::Rules { full: false } => rules::list(arguments)?,
         Command::Rules { full: true } => rules::reference(arguments)?,
         Command::Explain { rule } => rules::explain(rule, arguments)?,
-        Command::Init { folder } => init::run(folder)?,
+        Command::Init(command) => init::run(command)?,
         Command::Schema => print(&format!(
             "{:#}\n",
             schemars::schema_for!(ConfigFile).as_value()

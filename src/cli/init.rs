@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::arguments::InitArguments;
+use super::integrations;
 use super::output::{Fatal, print, tell, terminal_width};
 use crate::check::{CheckResult, Detail, FindingId};
 use crate::config::{ConfigFile, FILE_NAME, Many, Severity, TargetOptions};
@@ -31,9 +33,14 @@ const SUGGESTIONS: &str = "
 # exclude: [examples]
 ";
 
-pub(super) fn run(folder: &Path) -> Result<(), Fatal> {
-    let files = Files::default();
+pub(super) fn run(command: &InitArguments) -> Result<(), Fatal> {
+    let (folder, files) = (command.folder.as_path(), Files::default());
     let path = paths::join(folder, FILE_NAME);
+
+    let wants_more = command.hook || command.workflow.is_some();
+    if wants_more && files.exists(&path) {
+        return print(&integrations::add(command, &files)?);
+    }
     refuse_to_displace_settings(folder, &path, &files)?;
 
     let unconfigured = open(folder, &files)?;
@@ -60,6 +67,8 @@ pub(super) fn run(folder: &Path) -> Result<(), Fatal> {
         .map_err(|error| Problem::new(&path, format!("was not written: {error}")))?;
     tell(&format!("Wrote {}.\n", text::path(&path)));
 
+    let offers = integrations::add(command, &files)?;
+
     let is_fetched = workspace
         .remotes(&files)
         .0
@@ -67,12 +76,8 @@ pub(super) fn run(folder: &Path) -> Result<(), Fatal> {
         .all(|is_cached| is_cached);
     let command = if is_fetched { "check" } else { "fetch" };
 
-    print(&report::next_steps(
-        &result,
-        command,
-        folder,
-        terminal_width(),
-    ))
+    let next_steps = report::next_steps(&result, command, folder, terminal_width());
+    print(&(offers + &next_steps))
 }
 
 /// A run takes the nearest settings alone, so new ones would switch off those of a folder above.

@@ -2,10 +2,10 @@
 
 use super::arguments::Arguments;
 use super::open;
-use super::output::{Fatal, print};
+use super::output::{Fatal, print, terminal_width};
 use crate::files::Files;
+use crate::report::glossary;
 use crate::report::text::{plain, plain_in_place};
-use crate::report::verdicts;
 use crate::rules::{Page, RuleSet};
 use crate::workspace::{Inputs, Unconfigured};
 
@@ -68,15 +68,17 @@ pub(super) fn reference(arguments: &Arguments) -> Result<(), Fatal> {
 pub(super) fn explain(id: &str, arguments: &Arguments) -> Result<(), Fatal> {
     let rules = rule_set(arguments)?;
 
-    // A custom rule may have the name of a verdict.
+    // A custom rule may have the name of a word or a verdict.
     if rules.check_id(id).is_err()
-        && let Some(page) = verdicts::explain(id)
+        && let Some(page) = glossary::explain(id, terminal_width())
     {
         return print(&page);
     }
-    rules
-        .check_id(id)
-        .map_err(|error| Fatal::Usage(error.to_string()))?;
+    rules.check_id(id).map_err(|error| {
+        Fatal::Usage(format!(
+            "{error}\n`rolllint explain words` has the words of the reports."
+        ))
+    })?;
 
     let page = rules
         .page(id)

@@ -3,5 +3,5 @@
 mod reserves;
 mod table;
 
-pub use reserves::{Estimate, Sizes};
+pub use reserves::{Allocatable, Sizes};
 pub use table::{Machine, Provider};

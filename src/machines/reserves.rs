@@ -20,7 +20,7 @@ pub type Sizes = Vec<(&'static str, Quantity)>;
 
 /// What a node offers to pods.
 #[derive(Debug, Clone)]
-pub struct Estimate {
+pub struct Allocatable {
     pub likely: Sizes,
     /// No node of the type offers more, so only a stall on these sizes is certain. What is not
     /// listed has no bound.
@@ -29,7 +29,7 @@ pub struct Estimate {
 
 impl Machine {
     /// `pod_slots` is the kubelet's `maxPods`, if that is set.
-    pub fn estimate(self, pod_slots: Option<i64>) -> Estimate {
+    pub fn estimate(self, pod_slots: Option<i64>) -> Allocatable {
         let likely_slots = pod_slots.unwrap_or(self.usual_pod_slots());
         let fewest_slots = match self.provider {
             Provider::Aks => pod_slots.unwrap_or(FEWEST_AKS_POD_SLOTS),
@@ -45,7 +45,7 @@ impl Machine {
                 ("pods", Quantity::whole(slots)),
             ]
         };
-        let mut estimate = Estimate {
+        let mut estimate = Allocatable {
             likely: sizes(self.memory(likely_slots), likely_slots),
             most: sizes(
                 most_memory,

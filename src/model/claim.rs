@@ -168,3 +168,23 @@ pub(super) fn needs_attaching(volume: &Meta) -> bool {
         .any(|start| driver.starts_with(start));
     !is_unattached && !is_shared
 }
+
+/// Such a StorageClass has only the PersistentVolumes that someone made for it.
+pub fn has_no_provisioner(class: &Meta) -> bool {
+    class.yaml.str("provisioner") == "kubernetes.io/no-provisioner"
+}
+
+impl ClaimTemplate<'_> {
+    /// Whether a PersistentVolume is free and large enough, or is held by this StatefulSet already.
+    pub fn could_get(&self, volume: &Meta, stateful_set: &str) -> bool {
+        let spec = volume.spec();
+        if let Some(holder) = spec.get("claimRef") {
+            return holder
+                .str("name")
+                .starts_with(&format!("{}-{stateful_set}-", self.name));
+        }
+
+        let size = spec.get("capacity").str("storage").parse::<Quantity>();
+        size.ok().is_none_or(|size| size >= self.storage.value)
+    }
+}

@@ -143,6 +143,10 @@ pub fn ordinal(name: &str) -> Option<u32> {
     name.rsplit('-').next()?.parse().ok()
 }
 
+pub fn ordinal_of(pod: YamlNode) -> Option<u32> {
+    ordinal(pod.get("metadata").str("name"))
+}
+
 pub fn starts_pods_in_parallel(stateful_set: YamlNode) -> bool {
     stateful_set.get("spec").str("podManagementPolicy") == "Parallel"
 }

@@ -37,7 +37,7 @@ pub mod versions;
 mod workload;
 mod workload_spec;
 
-pub use claim::{ClaimTemplate, makes_zonal_volumes};
+pub use claim::{ClaimTemplate, has_no_provisioner, makes_zonal_volumes};
 pub use cluster::{ClusterObjects, Effort, NamespaceId, ReplayScope, Target};
 pub use diff::{
     ImmutableChange, default_pull_policy, immutable_change, refused_resize, same_value,

@@ -9,7 +9,7 @@ use super::reader::Reader;
 use super::resources::Amounts;
 use crate::config::{Parsed, Pool};
 use crate::ids::id;
-use crate::machines::{Estimate, Machine, Sizes};
+use crate::machines::{Allocatable, Machine, Sizes};
 use crate::quantity::Quantity;
 use crate::yaml::{Lookup, YamlNode};
 
@@ -182,7 +182,7 @@ impl<'a> Node<'a> {
     /// most it is as large as any of them.
     pub(super) fn size_as(&mut self, machines: &[Machine], pod_slots: Option<i64>) {
         let mut estimates = machines.iter().map(|machine| machine.estimate(pod_slots));
-        let Some(Estimate {
+        let Some(Allocatable {
             mut likely,
             mut most,
         }) = estimates.next()

@@ -8,6 +8,7 @@ mod offer;
 mod proposal;
 mod room;
 mod trial;
+mod undo;
 mod upgrade;
 
 pub use common::common_remedy;

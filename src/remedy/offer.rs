@@ -1,8 +1,8 @@
 //! Chooses and words the remedies for one finding.
 
-use super::proposal::Proposal;
+use super::proposal::{Means, Proposal};
 use super::trial::{Passed, Prover, Serving};
-use super::{budget, room};
+use super::{budget, room, undo};
 use crate::config::RemedyKind;
 use crate::finding::{Finding, RemedyHint, Safety};
 use crate::phrase::count;
@@ -11,19 +11,23 @@ use crate::yaml::Edit;
 pub struct Remedy<'a> {
     pub description: String,
     pub cost: String,
-    /// It is empty for a remedy that no edit can make, or that needs a step by hand.
+    /// It is empty for a remedy that no edit can make.
     pub edits: Vec<Edit<'a>>,
+    /// Whether `--fix` leaves the edits to a person.
+    pub is_advice: bool,
+    pub is_undo: bool,
     pub safety: Safety,
     pub kind: Option<RemedyKind>,
 }
 
 impl<'a> Remedy<'a> {
-    /// Drops the proposal's edits, so that `--fix` does not make it.
     pub(super) fn advice(proposal: Proposal<'a>) -> Self {
         Self {
             description: proposal.description,
             cost: proposal.cost.unwrap_or_default(),
-            edits: Vec::new(),
+            edits: proposal.edits,
+            is_advice: true,
+            is_undo: false,
             safety: Safety::Unsafe,
             kind: proposal.means.kind(),
         }
@@ -49,6 +53,8 @@ pub fn known_remedy<'a>(finding: &Finding<'a>) -> Option<Remedy<'a>> {
         description: description.clone(),
         cost: cost.into(),
         edits: edits.clone(),
+        is_advice: false,
+        is_undo: false,
         safety: *safety,
         kind: None,
     })
@@ -61,13 +67,14 @@ pub fn proved_remedies<'a>(finding: &Finding<'a>, prover: &Prover<'a>) -> Vec<Re
         return Vec::new();
     };
 
-    let ideas = match finding.remedy_hint {
+    let mut ideas = match finding.remedy_hint {
         Some(RemedyHint::Room(rollout)) => {
             room::proposals(rollout, namespace, &context.target.desired)
         }
         Some(RemedyHint::Budget(status)) => budget::proposals(status, namespace.namespace),
-        _ => Vec::new(),
+        _ => return Vec::new(),
     };
+    ideas.push(undo::proposals(finding, context.target));
 
     let mut passing = Vec::new();
     for alternatives in ideas {
@@ -92,7 +99,7 @@ fn remedy<'a>(proposal: Proposal<'a>, passed: &Passed) -> Remedy<'a> {
     costs.extend(proposal.cost);
     if passed.warnings_left > 0 {
         costs.push(format!(
-            "{} remains",
+            "it leaves {}",
             count(passed.warnings_left, "warning")
         ));
     }
@@ -100,11 +107,9 @@ fn remedy<'a>(proposal: Proposal<'a>, passed: &Passed) -> Remedy<'a> {
     Remedy {
         description: proposal.description,
         cost: costs.join("; "),
-        edits: if proposal.means.is_advice() {
-            Vec::new()
-        } else {
-            proposal.edits
-        },
+        edits: proposal.edits,
+        is_advice: proposal.means.is_advice(),
+        is_undo: proposal.means == Means::Undo,
         safety: Safety::Unsafe,
         kind: proposal.means.kind(),
     }

@@ -9,6 +9,8 @@ use crate::yaml::Edit;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Means {
     Quota,
+    /// The change is taken back.
+    Undo,
     Surge,
     /// An upgrade adds one more node before it drains any.
     SurgeNode,
@@ -34,14 +36,14 @@ impl Means {
             Self::Budget => Some(RemedyKind::Budget),
             Self::Unavailable => Some(RemedyKind::Unavailable),
             Self::Recreate => Some(RemedyKind::Recreate),
-            Self::SurgeNode | Self::Node | Self::Size | Self::LaterRollouts => None,
+            Self::Undo | Self::SurgeNode | Self::Node | Self::Size | Self::LaterRollouts => None,
         }
     }
 
     /// Whether `--fix` must leave it to a person. Only its owner knows how little a pod can do
     /// with.
     pub fn is_advice(self) -> bool {
-        matches!(self, Self::Size | Self::LaterRollouts)
+        matches!(self, Self::Undo | Self::Size | Self::LaterRollouts)
     }
 }
 

@@ -17,5 +17,5 @@ pub mod terraform;
 
 pub use cache::RenderCache;
 pub use context::RenderContext;
-pub use provenance::{Influence, Layers, Provenance, TraceQuery, Traced, Wanted};
+pub use provenance::{ChartWay, Influence, Layers, Provenance, TraceQuery, Traced, Wanted};
 pub use renderer::{Renderer, RendererKind, Rendering};

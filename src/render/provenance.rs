@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::context::RenderContext;
 use crate::files::Files;
-use crate::yaml::{Document, Excerpt, YamlNode};
+use crate::yaml::{Document, Excerpt, Setting, YamlNode};
 
 /// What a tool knows about one rendering that it made.
 pub trait Provenance: Send + Sync {
@@ -24,6 +24,12 @@ pub trait Provenance: Send + Sync {
     /// Finds a rendered value in the inputs. It gives `None` unless it is sure, since a wrong line
     /// is worse than none.
     fn trace(&self, _query: &TraceQuery) -> Option<Traced> {
+        None
+    }
+
+    /// How a chart could be made to render an edit of the query's value, where `trace` finds no
+    /// line to change. It gives `None` unless it is sure.
+    fn chart_way(&self, _query: &TraceQuery, _settings: &[Setting]) -> Option<ChartWay> {
         None
     }
 
@@ -56,6 +62,16 @@ pub trait Provenance: Send + Sync {
     ) -> Untracked {
         Untracked::default()
     }
+}
+
+pub enum ChartWay {
+    /// These settings in this file of values were tried, and have the effect.
+    Values {
+        file: PathBuf,
+        settings: Vec<Setting>,
+    },
+    /// The chart has no value for it.
+    Template,
 }
 
 /// One release of a chart, by the files that its values are written in.

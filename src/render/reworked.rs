@@ -4,9 +4,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::provenance::ChartWay;
 use super::provenance::{Influence, Layers, Provenance, TraceQuery, Traced, Untracked};
 use super::renderer::Rendering;
 use crate::files::Files;
+use crate::yaml::Setting;
 use crate::yaml::{self, Document, Lookup};
 
 /// Finds a value in the step's own inputs, or else in the documents that the step was given.
@@ -94,6 +96,16 @@ impl Provenance for Reworked {
         })?;
         traced.is_literal &= traced.value().text() == query.innermost().text() || outer.is_literal;
         Some(traced)
+    }
+
+    fn chart_way(&self, query: &TraceQuery, settings: &[Setting]) -> Option<ChartWay> {
+        let earlier = self.earlier_self(query.value.document())?;
+        let query = TraceQuery {
+            value: earlier.root().follow(&query.value.path())?,
+            rendered: &self.documents,
+            ..*query
+        };
+        self.earlier.chart_way(&query, settings)
     }
 
     fn template_of(&self, document: &Document) -> Option<PathBuf> {

@@ -1,12 +1,15 @@
 //! The tables of what a change has moved.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use super::content::Report;
 use super::gaps::Listing;
 use super::table::Table;
 use crate::check::{Change, Course, Moved, Room, RoomUse, Subject};
-use crate::phrase::{share, time_range};
+use crate::phrase::{list, percentage, time_range};
+use crate::quantity::Quantity;
+use crate::sim::Verdict;
 
 pub(super) const HEADING: &str = "What this change does";
 
@@ -32,18 +35,24 @@ pub(super) fn tables(report: &Report) -> Vec<Table> {
     });
     workloads.sort_by_key(|workload| Reverse(workload.after.as_ref().map(|now| now.verdict)));
 
-    let room_rows = rooms.into_iter().map(|room| room_row(room, report));
+    let room_rows = with_equal_figures(rooms)
+        .into_iter()
+        .map(|(room, resources)| room_row(room, &resources, report));
     let workload_rows = workloads
         .into_iter()
         .map(|workload| workload_row(workload, report));
     [
         table(
-            &["room", "at rest", "peak of the next rollout"],
+            &[
+                "quota or node pool",
+                "in use at rest",
+                "peak of the next rollout",
+            ],
             room_rows,
             report,
         ),
         table(
-            &["workload", "verdict", "fewest serving", "time"],
+            &["workload", "verdict", "fewest pods serving", "time"],
             workload_rows,
             report,
         ),
@@ -76,30 +85,90 @@ fn table(
     Some(table)
 }
 
-fn room_row(moved: &Moved<Room, RoomUse>, report: &Report) -> Vec<String> {
-    let Room { owner, resource } = &moved.subject;
+/// The requests and the limits of one resource share a row where they say the same.
+fn with_equal_figures(
+    rooms: Vec<&Moved<Room, RoomUse>>,
+) -> Vec<(&Moved<Room, RoomUse>, Vec<&str>)> {
+    let mut rows: Vec<(&Moved<Room, RoomUse>, Vec<&str>)> = Vec::new();
+    let mut positions = BTreeMap::new();
+
+    for room in rooms {
+        let Room { owner, resource } = &room.subject;
+        let bare = resource
+            .trim_start_matches("requests.")
+            .trim_start_matches("limits.");
+        let position = *positions
+            .entry((&room.target, owner, bare))
+            .or_insert(rows.len());
+
+        match rows.get_mut(position) {
+            Some((other, resources))
+                if other.before == room.before && other.after == room.after =>
+            {
+                resources.push(resource);
+            }
+            _ => rows.push((room, vec![resource])),
+        }
+    }
+    rows
+}
+
+fn room_row(moved: &Moved<Room, RoomUse>, resources: &[&str], report: &Report) -> Vec<String> {
+    let owner = &moved.subject.owner;
     let name = match (owner.kind.as_str(), owner.name.as_str()) {
         ("NodePool", "") => "the nodes".to_owned(),
         ("NodePool", pool) => format!("pool {pool}"),
         _ => format!("quota {}", short_name(owner)),
     };
 
+    let sides = [&moved.before, &moved.after].into_iter().flatten();
+    let amounts: Vec<_> = sides
+        .flat_map(|side| [side.steady, side.peak, side.limit])
+        .collect();
+    let texts: BTreeMap<_, _> = amounts
+        .iter()
+        .zip(Quantity::rounded_alike(&amounts))
+        .collect();
+
     vec![
-        format!("{resource} in {name}{}", in_target(&moved.target, report)),
-        from_to(moved, |room| Some(room.steady.to_string())),
-        from_to(moved, |room| Some(share(room.peak, room.limit))),
+        format!(
+            "{} in {name}{}",
+            list(resources),
+            in_target(&moved.target, report)
+        ),
+        from_to(moved, |room| texts[&room.steady].clone()),
+        from_to(moved, |&RoomUse { peak, limit, .. }| {
+            format!(
+                "{} of {}{}",
+                texts[&peak],
+                texts[&limit],
+                percentage(peak, limit)
+            )
+        }),
     ]
 }
 
 fn workload_row(moved: &Moved<Subject, Course>, report: &Report) -> Vec<String> {
     vec![
         format!("{}{}", moved.subject, in_target(&moved.target, report)),
-        from_to(moved, |course| Some(course.verdict.name().into())),
-        from_to(moved, |course| Some(course.fewest_serving?.to_string())),
+        from_to(moved, |course| course.verdict.name().into()),
         from_to(moved, |course| {
-            Some(time_range(course.least_seconds?, course.worst_seconds?))
+            course
+                .fewest_serving
+                .map_or("unknown".into(), |pods| pods.to_string())
         }),
+        from_to(moved, time),
     ]
+}
+
+fn time(course: &Course) -> String {
+    match (course.least_seconds, course.worst_seconds, course.verdict) {
+        (_, _, Verdict::Stuck) => "never ends".into(),
+        (_, _, Verdict::Rejected) => "never starts".into(),
+        (Some(least), Some(worst), _) => time_range(least, worst),
+        (_, _, Verdict::AtRisk) => "may never end".into(),
+        _ => "unknown".into(),
+    }
 }
 
 fn short_name(subject: &Subject) -> String {
@@ -118,12 +187,12 @@ fn in_target(target: &str, report: &Report) -> String {
 }
 
 /// Gives `before → after`, or the one value if that has not moved.
-fn from_to<S, F>(moved: &Moved<S, F>, value: impl Fn(&F) -> Option<String>) -> String {
-    let [before, after] = [&moved.before, &moved.after]
-        .map(|side| side.as_ref().and_then(&value).unwrap_or("none".into()));
-    if before == after {
-        after
-    } else {
-        format!("{before} → {after}")
+fn from_to<S, F>(moved: &Moved<S, F>, value: impl Fn(&F) -> String) -> String {
+    match [&moved.before, &moved.after].map(|side| side.as_ref().map(&value)) {
+        [Some(before), Some(after)] if before == after => after,
+        [Some(before), Some(after)] => format!("{before} → {after}"),
+        [None, Some(after)] => format!("{after} (new)"),
+        [Some(before), None] => format!("{before} → removed"),
+        [None, None] => String::new(),
     }
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::gaps::Listing;
+use super::remedies;
 use super::style::Colour;
-use super::text;
 use crate::check::{CheckResult, FindingId, Reported};
 use crate::config::FailOn;
 use crate::files::Files;
@@ -30,6 +30,13 @@ pub struct Report<'r> {
 }
 
 impl Report<'_> {
+    /// Whether a finding or a gap fails the run.
+    pub fn has_failures(&self) -> bool {
+        let mut findings = self.result.findings.iter();
+        findings.any(|finding| self.fail_on.fails(finding.severity))
+            || (self.fails_on_gaps && !self.result.gaps.is_empty())
+    }
+
     pub(super) fn path_in_repository(&self, path: &Path) -> String {
         let top = self.repository.as_deref().unwrap_or(Path::new("."));
 
@@ -72,7 +79,11 @@ impl Report<'_> {
         }
         lines.extend(self.targets_note(finding));
 
-        let fixes: Vec<_> = finding.fixes.iter().map(text::fix).collect();
+        let fixes: Vec<_> = finding
+            .fixes
+            .iter()
+            .map(|fix| remedies::one_line(fix, paths::text))
+            .collect();
         let help = if fixes.is_empty() {
             finding.help.clone()
         } else {

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::content::Report;
 use super::gaps::Listing;
+use super::remedies::{self, Offer};
 use super::table::Table;
-use super::text;
 use crate::check::{Fix, Reported};
 use crate::config::Severity;
 use crate::phrase::count;
@@ -89,7 +89,13 @@ pub(super) fn groups<'r>(report: &Report<'r>) -> Vec<Group<'r>> {
     members
         .into_iter()
         .map(|mut others| {
-            others.sort_by_key(|finding| Reverse((finding.severity, finding.scenario.is_some())));
+            others.sort_by_key(|finding| {
+                Reverse((
+                    finding.severity,
+                    finding.is_changed_itself,
+                    finding.scenario.is_some(),
+                ))
+            });
             Group {
                 lead: others.remove(0),
                 others,
@@ -144,16 +150,20 @@ impl<'r> Group<'r> {
         lines
     }
 
-    /// A group with a remedy for all offers only that.
-    pub fn remedies(&self) -> Vec<String> {
-        match self.common_remedy() {
-            Some(remedy) => vec![format!(
-                "{}; that cures all {}, and --verbose has other ways for each",
-                text::fix(remedy),
-                self.size()
-            )],
-            None => self.lead.fixes.iter().map(text::fix).collect(),
-        }
+    /// A group with a remedy for all offers only that, and to undo the change.
+    pub fn offers(&self) -> Vec<Offer<'r>> {
+        let Some(common) = self.common_remedy() else {
+            return remedies::offers(&self.lead.fixes);
+        };
+
+        let undo = self.lead.fixes.iter().find(|fix| fix.is_undo);
+        let mut offers = remedies::offers([common].into_iter().chain(undo));
+        let all = match self.size() {
+            2 => "both".into(),
+            size => format!("all {size}"),
+        };
+        offers[0].sentence += &format!("; that cures {all}, and --verbose has other ways for each");
+        offers
     }
 
     fn common_remedy(&self) -> Option<&'r Fix> {

@@ -7,12 +7,14 @@ use super::content::Report;
 use super::gaps::Listing;
 use super::groups::{self, Group};
 use super::omissions;
+use super::remedies::{self, Offer};
 use super::style::{Colour, Style};
 use super::table::Table;
 use super::text::{self, plain};
 use super::{changes, snippet, summary, upgrade};
 use crate::check::{Goal, Reported};
 use crate::config::Severity;
+use crate::paths;
 use crate::problem::Problem;
 
 /// A large run tells the first few warnings of each rule in full, and gives the next few a line
@@ -137,10 +139,10 @@ fn help(group: &Group, report: &Report) -> String {
     let label = format!("  {}: ", report.colour.paint(Style::Good, "help"));
     let opening = |help: &str| text::paragraph(&label, &plain(help), "        ", report.width);
 
-    let remedies = group.remedies();
-    match remedies.as_slice() {
+    let offers = group.offers();
+    match offers.as_slice() {
         [] => return finding.help.as_deref().map(opening).unwrap_or_default(),
-        [only] => return opening(only),
+        [only] => return opening(&only.sentence) + &places(only, "        ", report),
         _ => {}
     }
 
@@ -150,8 +152,29 @@ fn help(group: &Group, report: &Report) -> String {
         (Goal::Rollout, _) => "cures it",
     };
     let mut out = opening(&format!("any one of these {effect}"));
-    for remedy in &remedies {
-        out += &text::paragraph("        - ", &plain(remedy), "          ", report.width);
+    for offer in &offers {
+        out += &text::paragraph("  - ", &plain(&offer.sentence), "    ", report.width);
+        out += &places(offer, "    ", report);
+    }
+    out
+}
+
+fn places(offer: &Offer, indent: &str, report: &Report) -> String {
+    let mut out = String::new();
+
+    for place in offer.places {
+        let sentence = remedies::place(place, paths::text);
+        out += &text::paragraph(indent, &plain(&sentence), indent, report.width);
+
+        if offer.shows_lines {
+            for line in place.yaml.lines() {
+                let line = format!("{indent}    {}", plain(line));
+                out += &report
+                    .colour
+                    .paint(Style::Good, &text::harmless_line(&line));
+                out += "\n";
+            }
+        }
     }
     out
 }

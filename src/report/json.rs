@@ -7,7 +7,7 @@ use super::content::Report;
 use super::gap_causes;
 use super::omissions;
 use super::{summary, text};
-use crate::check::{Change, Fix, Mark, Reported, RolloutReport, UpgradeReport};
+use crate::check::{Change, Fix, Mark, Prescription, Reported, RolloutReport, UpgradeReport};
 use crate::finding::Safety;
 use crate::gap::Gap;
 use crate::paths;
@@ -131,5 +131,17 @@ fn remedy(fix: &Fix) -> Value {
         "cost": super::obstacle::cost(fix),
         "safe": fix.safety == Safety::Safe,
         "automatic": fix.is_automatic(),
+        "edits": fix.prescriptions.iter().map(edit).collect::<Value>(),
+    })
+}
+
+fn edit(prescription: &Prescription) -> Value {
+    json!({
+        "object": prescription.object,
+        "site": prescription.kind,
+        "file": paths::text(&prescription.file),
+        "line": prescription.line,
+        "key": prescription.key,
+        "yaml": prescription.yaml,
     })
 }

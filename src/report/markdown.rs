@@ -1,28 +1,46 @@
 //! For a job summary or a comment on a pull request.
+//!
+//! It opens with the verdict, the errors and the table of changes. All else is folded.
 
 use std::cmp::Reverse;
 use std::path::Path;
 
 use super::content::Report;
 use super::groups::{self, Group};
-use super::omissions;
+use super::remedies::{self, Offer};
 use super::table::Table;
-use super::text::{self, markdown};
-use super::{changes, summary, upgrade};
+use super::text::{self, markdown, plain};
+use super::{changes, omissions, summary, upgrade};
 use crate::check::{Mark, Reported};
 use crate::config::Severity;
 use crate::phrase::count;
 use crate::problem::Problem;
 
-/// GitHub takes a comment of 65,536 characters. These bytes are for the tables at the start, for
-/// the findings and for the summary, and leave a workflow room for words of its own.
+/// It ends every report, so that a workflow can find its earlier comment.
+const MARKER: &str = "<!-- rolllint -->";
+
+/// GitHub takes a comment of 65,536 characters. These bytes are for each part, and leave a workflow
+/// room for words of its own.
+const ERROR_BYTES: usize = 28_000;
 const TABLE_BYTES: usize = 10_000;
-const FINDING_BYTES: usize = 40_000;
-const SUMMARY_BYTES: usize = 10_000;
+const OTHER_FINDING_BYTES: usize = 14_000;
+const SUMMARY_BYTES: usize = 8_000;
 
 pub(super) fn render(report: &Report) -> String {
     let result = report.result;
-    let mut blocks = vec!["## rolllint\n".to_owned()];
+    let mut groups = groups::groups(report);
+    groups.sort_by_key(|group| Reverse(group.lead.severity));
+    let (errors, others) =
+        groups.split_at(groups.partition_point(|group| group.lead.severity == Severity::Error));
+
+    let mut blocks = vec![verdict(report)];
+    let problems = result.problems.iter().map(|one| problem(one, report));
+    let errors = errors.iter().map(|one| error(one, report));
+    blocks.extend(within(
+        ERROR_BYTES,
+        problems.chain(errors).collect(),
+        "more error",
+    ));
 
     if !result.changes.is_empty() {
         blocks.push(format!("### {}\n", changes::HEADING));
@@ -30,33 +48,60 @@ pub(super) fn render(report: &Report) -> String {
     let tables = changes::tables(report)
         .into_iter()
         .chain(result.upgrades.iter().map(upgrade::table));
-    blocks.extend(within(
-        TABLE_BYTES,
-        tables.map(|table| table.for_markdown()).collect(),
-        "more table",
-    ));
+    let tables = tables.map(|table| table.for_markdown());
+    blocks.extend(within(TABLE_BYTES, tables.collect(), "more table"));
 
-    let mut groups = groups::groups(report);
-    groups.sort_by_key(|group| Reverse(group.lead.severity));
-    let problems = result.problems.iter().map(|one| problem(one, report));
-    blocks.extend(within(
-        FINDING_BYTES,
-        problems
-            .chain(groups.iter().map(|one| group(one, report)))
-            .collect(),
-        "more finding",
-    ));
-    blocks.extend(groups::by_rule(report).as_ref().map(Table::for_markdown));
+    if !others.is_empty() {
+        let number: usize = others.iter().map(Group::size).sum();
+        let told = others.iter().map(|one| other_finding(one, report));
+        let mut told = within(OTHER_FINDING_BYTES, told.collect(), "more finding");
+        told.extend(groups::by_rule(report).as_ref().map(Table::for_markdown));
 
-    // The last line has the counts, and so must stay.
-    let mut items: Vec<_> = summary::lines(report)
-        .iter()
-        .map(|line| text::markdown_item(line))
-        .collect();
-    let last = items.pop().unwrap_or_default();
-    blocks.push(within(SUMMARY_BYTES, items, "more line").concat() + &last);
+        let title = match number {
+            1 => "1 warning or note".into(),
+            _ => format!("{number} warnings and notes"),
+        };
+        blocks.push(folded(&title, &told));
+    }
 
+    let lines = summary::lines(report);
+    let items = lines.iter().map(|line| text::markdown_item(line));
+    let items = within(SUMMARY_BYTES, items.collect(), "more line").concat();
+    blocks.push(folded("What was played, and what was not", &[items]));
+
+    blocks.push(format!("{MARKER}\n"));
     blocks.join("\n")
+}
+
+fn verdict(report: &Report) -> String {
+    let result = report.result;
+    let outcome = if report.has_failures() || !result.problems.is_empty() {
+        "failed"
+    } else {
+        "passed"
+    };
+
+    let mut line = format!("**rolllint {outcome}.** {}", summary::found(result));
+    if result.upgrades.is_empty() {
+        let coverage = &result.coverage;
+        line += &format!(
+            " It played {} against {} and {}.",
+            count(coverage.rollouts(), "rollout"),
+            count(coverage.quotas(), "quota"),
+            count(coverage.nodes(), "node")
+        );
+    }
+    if !result.gaps.is_empty() {
+        line += &format!(" That leaves {}.", count(result.gaps.len(), "gap"));
+    }
+    line + "\n"
+}
+
+fn folded(title: &str, blocks: &[String]) -> String {
+    format!(
+        "<details><summary>{title}</summary>\n\n{}\n</details>\n",
+        blocks.join("\n")
+    )
 }
 
 /// Keeps the first blocks that fit, and says how many others there are.
@@ -89,74 +134,122 @@ fn problem(problem: &Problem, report: &Report) -> String {
     )
 }
 
-/// An error shows its place and its remedies. All else is folded.
-fn group(group: &Group, report: &Report) -> String {
-    let finding = group.lead;
-    let heading = format!(
+fn heading(finding: &Reported) -> String {
+    format!(
         "### {} `{}`: {}\n",
         finding.severity.name(),
         finding.id.rule,
         markdown(&finding.title)
-    );
-    let marks = bullets(finding.marks.iter().map(|one| mark(one, report)));
+    )
+}
 
-    let mut shown = vec![heading];
-    let mut folded = reasons(group, report);
-    if finding.severity == Severity::Error {
-        shown.push(marks);
-        shown.extend(remedies(group));
-    } else {
-        folded.insert(0, marks);
-        folded.extend(remedies(group));
+/// An error shows its place, the note that has its sum, and its first remedy.
+fn error(group: &Group, report: &Report) -> String {
+    let finding = group.lead;
+    let marks: Vec<_> = finding.marks.iter().map(|one| mark(one, report)).collect();
+    let notes = report.notes(finding);
+    let offers = group.offers();
+
+    let mut shown = vec![heading(finding)];
+    shown.extend(marks.first().map(|mark| format!("{mark}.\n")));
+    shown.extend(why(notes.get(..1).unwrap_or_default()));
+    shown.extend(first_remedy(finding, &offers, report));
+
+    let mut rest = Vec::new();
+    if marks.len() > 1 {
+        rest.push(bullets(marks.into_iter().skip(1)));
     }
-
-    if !folded.is_empty() {
+    rest.extend(why(notes.get(1..).unwrap_or_default()));
+    rest.extend(same_cause(group, report));
+    rest.extend(other_remedies(&offers, report));
+    if !rest.is_empty() {
         let title = match group.size() {
             1 => "Details".to_owned(),
             size => format!("Details of {size} findings with this cause"),
         };
-        shown.push(format!(
-            "<details><summary>{title}</summary>\n\n{}\n</details>\n",
-            folded.join("\n")
-        ));
+        shown.push(folded(&title, &rest));
     }
     shown.join("\n")
 }
 
-fn reasons(group: &Group, report: &Report) -> Vec<String> {
-    let mut blocks = Vec::new();
+fn other_finding(group: &Group, report: &Report) -> String {
+    let finding = group.lead;
+    let offers = group.offers();
 
-    let notes = report.notes(group.lead);
-    if !notes.is_empty() {
-        blocks.push(format!("Why: {}\n", markdown(&notes.join(" "))));
-    }
-
-    if let Some(link) = group.link() {
-        let place = |finding: &Reported| {
-            finding
-                .location()
-                .map(|at| text::place(&report.path_in_repository(&at.file), at.line(), None))
-                .unwrap_or_default()
-        };
-        blocks.push(format!("{}\n", markdown(&link)));
-        blocks.push(bullets(
-            group.further(place).iter().map(|line| markdown(line)),
-        ));
-    }
-    blocks
+    let mut blocks = vec![
+        heading(finding),
+        bullets(finding.marks.iter().map(|one| mark(one, report))),
+    ];
+    blocks.extend(why(&report.notes(finding)));
+    blocks.extend(same_cause(group, report));
+    blocks.extend(first_remedy(finding, &offers, report));
+    blocks.extend(other_remedies(&offers, report));
+    blocks.join("\n")
 }
 
-fn remedies(group: &Group) -> Option<String> {
-    let to_fix = |help: &String| format!("To fix: {}.\n", markdown(help));
+fn why(notes: &[String]) -> Option<String> {
+    if notes.is_empty() {
+        return None;
+    }
+    Some(format!("Why: {}\n", markdown(&notes.join(" "))))
+}
 
-    match group.remedies().as_slice() {
-        [] => group.lead.help.as_ref().map(to_fix),
-        [only] => Some(to_fix(only)),
-        several => Some(format!(
-            "Any one of these fixes it:\n\n{}",
-            bullets(several.iter().map(|remedy| markdown(remedy)))
+fn same_cause(group: &Group, report: &Report) -> Option<String> {
+    let place = |finding: &Reported| {
+        finding
+            .location()
+            .map(|at| text::place(&report.path_in_repository(&at.file), at.line(), None))
+            .unwrap_or_default()
+    };
+
+    let link = markdown(&group.link()?);
+    let further = bullets(group.further(place).iter().map(|line| markdown(line)));
+    Some(format!("{link}\n\n{further}"))
+}
+
+fn first_remedy(finding: &Reported, offers: &[Offer], report: &Report) -> Option<String> {
+    match offers.first() {
+        Some(first) => Some(format!("**To fix:** {}", offer(first, "", report))),
+        None => Some(format!(
+            "**To fix:** {}.\n",
+            markdown(finding.help.as_ref()?)
         )),
     }
+}
+
+fn other_remedies(offers: &[Offer], report: &Report) -> Option<String> {
+    let others = offers.get(1..).filter(|others| !others.is_empty())?;
+    let items: String = others
+        .iter()
+        .map(|one| format!("- {}", offer(one, "  ", report)))
+        .collect();
+    Some(format!("Any one of these fixes it too:\n\n{items}"))
+}
+
+/// `indent` keeps its lines of YAML in the item of a list.
+fn offer(offer: &Offer, indent: &str, report: &Report) -> String {
+    let places = offer
+        .places
+        .iter()
+        .map(|one| remedies::place(one, |file| report.path_in_repository(file)));
+    let parts: Vec<_> = [offer.sentence.clone()].into_iter().chain(places).collect();
+    let mut out = format!("{}.\n", markdown(&parts.join(", ")));
+
+    if offer.shows_lines {
+        for place in offer.places.iter().filter(|place| !place.yaml.is_empty()) {
+            // No line can close a fence that has more backticks than all of them together.
+            let fence = "`".repeat(3 + place.yaml.matches('`').count());
+            let lines = place
+                .yaml
+                .lines()
+                .map(|line| format!("{indent}{}", text::harmless_line(&plain(line))));
+            out += &format!(
+                "\n{indent}{fence}yaml\n{}{indent}{fence}\n",
+                text::lines(lines)
+            );
+        }
+    }
+    out
 }
 
 fn mark(Mark { location, text }: &Mark, report: &Report) -> String {

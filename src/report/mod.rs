@@ -1,12 +1,14 @@
 //! One file for each format of report.
 
 mod changes;
+mod columns;
 mod content;
 mod format;
 mod gap_causes;
 mod gaps;
 mod github;
 mod gitlab;
+pub mod glossary;
 mod groups;
 mod human;
 mod json;
@@ -17,6 +19,7 @@ mod obstacle;
 mod omissions;
 mod outline;
 mod patch;
+mod remedies;
 mod sarif;
 mod short;
 pub mod simulation;
@@ -27,7 +30,6 @@ mod summary;
 mod table;
 pub mod text;
 mod upgrade;
-pub mod verdicts;
 
 pub use content::Report;
 pub use format::ReportFormat;

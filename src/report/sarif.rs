@@ -1,5 +1,6 @@
 //! SARIF 2.1.0, for code scanning.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -10,9 +11,19 @@ use super::gaps;
 use super::omissions;
 use super::text::{self, plain};
 use crate::check::{Mark, Reported};
+use crate::phrase::count;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+/// GitHub's code scanning refuses a file with more results than this in one run.
+const MOST_RESULTS: usize = 25_000;
+
+/// It keeps this many locations of a result.
+const MOST_LOCATIONS: usize = 100;
+
+/// It takes this many characters in a rule's description.
+const DESCRIPTION_CHARACTERS: usize = 1024;
 
 pub(super) fn render(report: &Report) -> String {
     let problems = &report.result.problems;
@@ -25,11 +36,17 @@ pub(super) fn render(report: &Report) -> String {
     let rule_ids = Vec::from_iter(rule_ids);
 
     let rules: Value = rule_ids.iter().map(|id| rule(id, report)).collect();
-    let results: Value = report
-        .fingerprinted()
+    let mut findings = report.fingerprinted();
+    let left_out = findings.len().saturating_sub(MOST_RESULTS);
+    if left_out > 0 {
+        findings.sort_by_key(|(finding, _)| Reverse(finding.severity));
+        findings.truncate(MOST_RESULTS);
+    }
+    let results: Value = findings
         .into_iter()
         .map(|(finding, fingerprint)| result(finding, &fingerprint, &rule_ids, report))
         .collect();
+
     let mut notifications: Vec<_> = problems
         .iter()
         .map(|problem| {
@@ -55,6 +72,15 @@ pub(super) fn render(report: &Report) -> String {
             gap.line,
             report,
         ));
+    }
+
+    if left_out > 0 {
+        let text = format!(
+            "Code scanning takes {MOST_RESULTS} results, so this leaves out the least severe {}. \
+             --format json has all.",
+            count(left_out, "finding")
+        );
+        notifications.push(json!({"level": "warning", "message": message([text.as_str()])}));
     }
 
     text::json(&json!({
@@ -89,11 +115,20 @@ fn rule(id: &str, report: &Report) -> Value {
         .collect();
     json!({
         "id": id,
-        "shortDescription": {"text": page.what.trim()},
-        "fullDescription": {"text": paragraphs[..paragraphs.len().min(2)].join(" ")},
+        "shortDescription": description(page.what.trim()),
+        "fullDescription": description(&paragraphs[..paragraphs.len().min(2)].join(" ")),
         "help": {"text": paragraphs.join("\n\n"), "markdown": page.markdown(2)},
         "defaultConfiguration": {"level": page.severity},
     })
+}
+
+fn description(text: &str) -> Value {
+    if text.chars().count() <= DESCRIPTION_CHARACTERS {
+        return json!({"text": text});
+    }
+
+    let start = text.chars().take(DESCRIPTION_CHARACTERS - 1);
+    json!({"text": start.chain(['…']).collect::<String>()})
 }
 
 /// `rule_ids` are those of the report's rules, in order.
@@ -103,6 +138,7 @@ fn result(finding: &Reported, fingerprint: &str, rule_ids: &[&str], report: &Rep
     marks.sort_by_key(|mark| !report.files.is_file(&mark.location.file));
     let mut locations = marks
         .into_iter()
+        .take(MOST_LOCATIONS)
         .enumerate()
         .map(|(number, mark)| location(number, mark, report));
 

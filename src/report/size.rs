@@ -12,9 +12,9 @@ use crate::quantity::Quantity;
 use crate::size::{NodeCount, NodeSizing, QuotaSize, ResourceSize, TargetSize};
 
 const LEGEND: [&str; 2] = [
-    "\"To finish\" is the least with which every rollout finishes, and \
-     \"unthrottled\" the least with which none waits for the quota.",
-    "Both are for one rollout at a time, with autoscalers at their maximum and Jobs running.",
+    "\"Hard\" is what the quota allows today. \"To finish\" is the least with which every rollout \
+     finishes, and \"peak\" the least with which none waits for the quota.",
+    "Those two are for one rollout at a time, with autoscalers at their maximum and Jobs running.",
 ];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -189,10 +189,10 @@ fn heading(quota: &QuotaSize) -> String {
 fn table(quota: &QuotaSize) -> Table {
     let mut table = Table::new(&[
         "resource",
-        "today",
+        "hard",
         "at rest",
         "to finish",
-        "unthrottled",
+        "peak",
         "to commit",
     ]);
 
@@ -206,14 +206,17 @@ fn table(quota: &QuotaSize) -> Table {
         ..
     } in &quota.resources
     {
-        let today = hard.map_or("none".into(), |hard| hard.to_string());
-        let figures = Quantity::in_one_unit([*steady, *required, *peak, *recommended]);
-        table.push(
-            [resource.clone(), today]
-                .into_iter()
-                .chain(figures)
-                .collect(),
-        );
+        let mut figures = Quantity::in_one_unit([
+            hard.unwrap_or(*peak),
+            *steady,
+            *required,
+            *peak,
+            *recommended,
+        ]);
+        if hard.is_none() {
+            figures[0] = "none".into();
+        }
+        table.push([resource.clone()].into_iter().chain(figures).collect());
     }
     table
 }

@@ -25,6 +25,9 @@ const GUTTER: usize = 10;
 /// What it draws between the middle of a mark and its text.
 const POINTER: usize = 5;
 
+/// It stands for the part of a line that is not shown.
+const CUT: char = '…';
+
 /// A rendering has no file to open, so this many lines above a mark are shown too.
 const RENDERED_CONTEXT: usize = 2;
 
@@ -168,13 +171,17 @@ impl Snippet {
         let mut text = String::new();
         let mut labels = Vec::new();
         for line in lines.clone() {
-            let mut shown = source.line_range(line);
+            let whole = source.line_range(line);
+            let mut shown = whole.clone();
             if is_far_right(first, room) {
                 shown.start = source.text.floor_char_boundary(first.span.start - room / 4);
             }
             shown.end = shown
                 .end
-                .min(source.text.floor_char_boundary(shown.start + room));
+                .min(source.text.floor_char_boundary(shown.start + room - 2));
+            if shown.start > whole.start {
+                text.push(CUT);
+            }
 
             for mark in marks
                 .iter()
@@ -182,7 +189,11 @@ impl Snippet {
             {
                 labels.push(label(mark, &shown, text.len(), room));
             }
+            let is_cut = !source.text[shown.end..whole.end].trim().is_empty();
             text += &plain_in_place(&secrets.mask(source, shown));
+            if is_cut {
+                text.push(CUT);
+            }
             text += "\n";
         }
 

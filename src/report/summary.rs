@@ -4,7 +4,7 @@ use super::content::Report;
 use super::gaps::{self, Listing};
 use super::omissions;
 use super::text::{self, plain};
-use crate::check::{CheckResult, Coverage, Inherited, UpgradeReport};
+use crate::check::{CheckResult, Coverage, Inherited, PlayedRollout, UpgradeReport};
 use crate::config::Severity;
 use crate::finding::Safety;
 use crate::phrase::{count, list, time_range};
@@ -18,7 +18,9 @@ pub(super) fn lines(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
 
     lines.extend(result.upgrades.iter().map(upgraded));
-    if !result.targets.is_empty() && result.upgrades.is_empty() {
+    // Where an input's error kept anything from being read, that error is all there is to say.
+    let has_read = result.coverage.objects > 0 || result.problems.is_empty();
+    if !result.targets.is_empty() && result.upgrades.is_empty() && has_read {
         lines.push(played(result));
     }
     if let Some(file) = &result.settings_file {
@@ -72,13 +74,14 @@ fn played(
     }
 
     let mut tally = Vec::new();
-    for verdict in Verdict::ALL {
-        match coverage.rollouts_that(|rollout| rollout.verdict == verdict) {
-            0 => {}
-            number @ 2.. if verdict == Verdict::Completes => {
-                tally.push(format!("{number} complete"))
+    for now in Verdict::ALL {
+        for next in Verdict::ALL {
+            let course =
+                |rollout: &PlayedRollout| rollout.verdict == now && worst_of(rollout) == next;
+            match coverage.rollouts_that(course) {
+                0 => {}
+                number => tally.push(counted(number, now, next)),
             }
-            number => tally.push(format!("{number} {}", verdict.name())),
         }
     }
 
@@ -91,20 +94,47 @@ fn played(
     )
 }
 
+/// A next rollout that rests on a placeholder says nothing against the change.
+fn worst_of(rollout: &PlayedRollout) -> Verdict {
+    match rollout.next_verdict {
+        Verdict::Unknown => rollout.verdict,
+        next => next.max(rollout.verdict),
+    }
+}
+
+fn counted(number: usize, now: Verdict, next: Verdict) -> String {
+    let verdict = match now {
+        Verdict::Completes if number > 1 => "complete",
+        _ => now.name(),
+    };
+
+    match number {
+        _ if next == now => format!("{number} {verdict}"),
+        1 => format!(
+            "1 {verdict} this time but its next rollout is {}",
+            next.name()
+        ),
+        _ => format!(
+            "{number} {verdict} this time but their next rollouts are {}",
+            next.name()
+        ),
+    }
+}
+
 fn upgraded(upgrade: &UpgradeReport) -> String {
     let event = if upgrade.lost { "loss" } else { "upgrade" };
-    let placements = if upgrade.exhaustive {
-        "every placement"
-    } else {
-        "only some placements"
-    };
     let mut line = format!(
-        "Played the {event} of {} in {}, in {placements}: {}.",
+        "Played the {event} of {} in {}: {}.",
         count(upgrade.nodes, "node"),
         plain(&upgrade.target),
         upgrade.verdict.name()
     );
 
+    line += if upgrade.exhaustive {
+        " Every placement of the pods was tried."
+    } else {
+        " The pods can land on the nodes in too many ways to try all, so the likely ones were tried."
+    };
     if !upgrade.lost && upgrade.verdict == Verdict::Completes {
         line += &format!(
             " It takes {}, plus the time for nodes to join.",
@@ -237,10 +267,12 @@ fn inherited(inherited: Inherited) -> Option<String> {
     let counts = counts.into_iter().filter(|&(number, _)| number > 0);
     let counted = list(counts.map(|(number, noun)| count(number, noun)));
 
+    if counted.is_empty() {
+        return None;
+    }
     Some(format!(
         "Left out {counted} that the running revision has too."
     ))
-    .filter(|_| !counted.is_empty())
 }
 
 fn fixable(result: &CheckResult) -> Option<String> {
@@ -270,7 +302,7 @@ fn fixable(result: &CheckResult) -> Option<String> {
     }
 }
 
-fn found(result: &CheckResult) -> String {
+pub(super) fn found(result: &CheckResult) -> String {
     let mut counts = Vec::new();
     for severity in [Severity::Error, Severity::Warning, Severity::Note] {
         let number = result

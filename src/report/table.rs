@@ -1,13 +1,7 @@
 //! Rows of text under titles, for a terminal or for Markdown.
 
-use textwrap::core::display_width;
-
+use super::columns::Columns;
 use super::text::{self, markdown, plain};
-
-const GUTTER: &str = "  ";
-
-/// No column is narrowed below this.
-const NARROWEST: usize = 8;
 
 pub(super) struct Table {
     titles: Vec<String>,
@@ -32,49 +26,32 @@ impl Table {
         if self.rows.is_empty() {
             return String::new();
         }
-        let widths = self.column_widths(width);
+        let rows: Vec<Vec<String>> = [&self.titles]
+            .into_iter()
+            .chain(&self.rows)
+            .map(|row| row.iter().map(|cell| plain(cell).into_owned()).collect())
+            .collect();
+
+        let mut columns = Columns::new(0..0);
+        rows.iter().for_each(|row| columns.make_room_for(row));
+        columns.narrow_to(width);
 
         let mut out = String::new();
-        for row in [&self.titles].into_iter().chain(&self.rows) {
-            let cells: Vec<_> = row
-                .iter()
-                .zip(&widths)
-                .map(|(cell, &width)| text::broken(&plain(cell), width))
+        for row in &rows {
+            let cells = row.iter().zip(&columns.widths);
+            let cells: Vec<_> = cells
+                .map(|(cell, &width)| text::broken(cell, width))
                 .collect();
 
             for number in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
-                let mut line = String::new();
-                for (cell, &width) in cells.iter().zip(&widths) {
-                    let part = cell.get(number).map_or("", String::as_str);
-                    line += &format!(
-                        "{GUTTER}{part}{}",
-                        " ".repeat(width.saturating_sub(display_width(part)))
-                    );
-                }
-                out += &text::harmless_line(line.trim_end());
+                let parts = cells
+                    .iter()
+                    .map(|cell| cell.get(number).cloned().unwrap_or_default());
+                out += &text::harmless_line(&columns.line(&parts.collect::<Vec<_>>()));
                 out += "\n";
             }
         }
         out
-    }
-
-    /// The widest column gives way first.
-    fn column_widths(&self, width: usize) -> Vec<usize> {
-        let mut widths = vec![0; self.titles.len()];
-        for row in [&self.titles].into_iter().chain(&self.rows) {
-            for (width, cell) in widths.iter_mut().zip(row) {
-                *width = display_width(&plain(cell)).max(*width);
-            }
-        }
-
-        let room = width.saturating_sub(GUTTER.len() * widths.len());
-        while widths.iter().sum::<usize>() > room {
-            match widths.iter_mut().max() {
-                Some(widest) if *widest > NARROWEST => *widest -= 1,
-                _ => break,
-            }
-        }
-        widths
     }
 
     pub fn for_markdown(&self) -> String {

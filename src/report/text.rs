@@ -9,8 +9,6 @@ use regex::Regex;
 use serde::Serialize;
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
-use super::obstacle;
-use crate::check::Fix;
 use crate::targets::Location;
 use crate::{paths, secrets};
 
@@ -169,13 +167,6 @@ pub(super) fn place(file: &str, line: Option<usize>, column: Option<usize>) -> S
 
 pub(super) fn location(location: &Location) -> String {
     place(&path(&location.file), location.line(), location.column())
-}
-
-pub(super) fn fix(fix: &Fix) -> String {
-    match obstacle::cost(fix).as_str() {
-        "" => fix.description.clone(),
-        cost => format!("{} ({cost})", fix.description),
-    }
 }
 
 /// Ends each line, and joins them.

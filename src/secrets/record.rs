@@ -13,6 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::patterns;
 use super::survey::Survey;
 use super::values::{Passage, STARS, SecretValues};
+use crate::limits;
 use crate::paths;
 use crate::yaml::{self, Document, SourceId};
 use crate::yaml::{Source, YamlNode};
@@ -97,7 +98,12 @@ fn survey_all(texts: Vec<Unsurveyed>) -> SecretValues {
     let bytes: usize = texts.iter().map(|text| text.source.text.len()).sum();
     let helpers = (rayon::current_num_threads() - 1).min(bytes / BYTES_PER_THREAD);
     thread::scope(|scope| {
-        let helpers: Vec<_> = (0..helpers).map(|_| scope.spawn(survey_some)).collect();
+        // A helper that cannot be started leaves its share to the others.
+        let start = |_| {
+            let helper = thread::Builder::new().stack_size(limits::STACK_BYTES);
+            helper.spawn_scoped(scope, survey_some).ok()
+        };
+        let helpers: Vec<_> = (0..helpers).filter_map(start).collect();
         let mut values = survey_some();
         for helper in helpers {
             values.absorb(helper.join().unwrap_or_else(|panic| resume_unwind(panic)));

@@ -31,7 +31,7 @@ pub use demand::{PoolDemand, QuotaDemand, pool_demands, quota_demands};
 pub use disruption::{BudgetStatus, Drain, budgets_by_workload, overlapping};
 pub use duration::{Estimate, RolloutDuration, Uncounted, next_whole_minute};
 pub use engine::{Blocker, Step};
-pub use outcome::{BusyNeighbour, Uncertainty};
+pub use outcome::{BusyNeighbour, Crowd, Uncertainty};
 pub use quota::{QuotaLedger, QuotaRow, QuotaShortage};
 pub use scenario::Scenario;
 pub use scheduler::{Extent, Filter, FilterFailure, FitError, InsufficientResource};

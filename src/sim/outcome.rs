@@ -51,7 +51,7 @@ pub enum Uncertainty<'a> {
     /// It stalls if its autoscaler has chosen one of these replica counts.
     Sizes(Vec<RangeInclusive<u32>>),
     /// It stalls while these neighbours take room that they only sometimes take.
-    Neighbours(Vec<BusyNeighbour<'a>>),
+    Neighbours(Crowd<'a>),
     /// It depends on which nodes the scheduler picks.
     Placement,
     /// It depends on which of several rollouts gets the room first.
@@ -80,9 +80,18 @@ pub enum Uncertainty<'a> {
     Race(&'a str),
 }
 
+/// A load of the neighbours under which a rollout stalls.
+#[derive(Clone)]
+pub struct Crowd<'a> {
+    pub busy: Vec<BusyNeighbour<'a>>,
+    /// How many more are busy.
+    pub unnamed: usize,
+    /// Whether no stall is possible unless each of them has at least these pods.
+    pub is_only_way: bool,
+}
+
 #[derive(Clone, Copy)]
 pub struct BusyNeighbour<'a> {
     pub workload: &'a Workload<'a>,
-    /// The most pods that it has.
     pub pods: u32,
 }

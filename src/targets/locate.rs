@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::edit_site::{EditSite, SiteKind, line_in_template};
 use super::loaded::LoadedTarget;
 use super::manifest_file::ManifestFile;
 use super::manifest_file::ManifestFileId;
-use crate::files;
-use crate::render::{Provenance, RenderContext, TraceQuery, Traced, Wanted};
+use crate::render::{ChartWay, Provenance, RenderContext, TraceQuery, Traced, Wanted};
 use crate::yaml::{DocumentId, Edit, EditKind, Origin, Source, SourceId, Splice, YamlNode};
+use crate::{files, paths};
 
 #[derive(Debug, Clone)]
 pub struct Location {
@@ -185,13 +186,8 @@ impl<'l> Locator<'l> {
             return PlacedEdit::new(edit);
         }
 
-        let wanted = match (&edit.kind, edit.respells_as_text()) {
-            (_, Some(as_text)) => Wanted::Spelling { as_text },
-            (EditKind::Replace(_), None) => Wanted::LastWriter,
-            (EditKind::Insert(_), None) => Wanted::Definition,
-        };
         let traced = self
-            .trace(edit.at, wanted)
+            .trace(edit.at, wanted_for(edit))
             .filter(|traced| traced.is_literal)?;
 
         let moved = edit.moved_to(twin_of(edit.at, &traced)?);
@@ -199,6 +195,68 @@ impl<'l> Locator<'l> {
             PlacedEdit::new(&moved.into_text())
         } else {
             PlacedEdit::new(&moved)
+        }
+    }
+
+    /// Where a person would make an edit, whether or not `--fix` can.
+    pub fn site_of(&self, edit: &Edit) -> EditSite {
+        let own = self.locate_cheaply(edit.at);
+        let site = |kind, file, line, settings| EditSite {
+            kind,
+            file,
+            line,
+            settings,
+        };
+        if !own.is_rendered {
+            return site(
+                SiteKind::Manifest,
+                own.file.clone(),
+                own.line(),
+                edit.settings(),
+            );
+        }
+
+        if let Some(traced) = self.trace(edit.at, wanted_for(edit))
+            && let Some(twin) = twin_of(edit.at, &traced)
+        {
+            let (file, line) = (twin.source().path.clone(), Some(twin.line()));
+            if !traced.is_literal || !paths::is_yaml_or_json(&file) {
+                return site(SiteKind::Expression, file, line, edit.settings());
+            }
+
+            let is_same_field = twin.field_path() == edit.at.field_path();
+            let kind = if is_same_field {
+                SiteKind::Manifest
+            } else {
+                SiteKind::Values
+            };
+            let mut moved = edit.moved_to(twin);
+            if traced.takes_only_text {
+                moved = moved.into_text();
+            }
+            return site(kind, file, line, moved.settings());
+        }
+
+        let settings = edit.settings();
+        let way = self.ask(edit.at, Wanted::LastWriter, |provenance, query| {
+            provenance.chart_way(query, &settings)
+        });
+        match way {
+            Some(ChartWay::Values { file, settings }) if !files::is_cached(&file) => {
+                site(SiteKind::Values, file, None, settings)
+            }
+            Some(ChartWay::Template) if own.address.is_none() => {
+                site(SiteKind::Template, own.file, None, settings)
+            }
+            _ => site(SiteKind::Rendering, own.file, None, settings),
+        }
+    }
+
+    /// As `locate`, where that takes no further run of a tool.
+    pub fn locate_unless_in_chart(&self, value: YamlNode) -> Location {
+        match self.template_of(value) {
+            Some(_) => self.locate_cheaply(value),
+            None => self.locate(value),
         }
     }
 
@@ -233,6 +291,10 @@ impl<'l> Locator<'l> {
                 };
             }
 
+            if !self.renderings.contains_key(&source.id) {
+                return line_in_template(traced.value(), self.context.files);
+            }
+
             let further = self.trace_once(traced.value(), wanted)?;
             traced.takes_only_text |= further.takes_only_text;
             traced.is_literal &= further.is_literal;
@@ -242,6 +304,16 @@ impl<'l> Locator<'l> {
     }
 
     fn trace_once(&self, value: YamlNode, wanted: Wanted) -> Option<Traced> {
+        self.ask(value, wanted, |provenance, query| provenance.trace(query))
+    }
+
+    /// Puts a question about a rendered value to the tool that rendered it.
+    fn ask<T>(
+        &self,
+        value: YamlNode,
+        wanted: Wanted,
+        question: impl FnOnce(&dyn Provenance, &TraceQuery) -> Option<T>,
+    ) -> Option<T> {
         let rendering = self.renderings.get(&value.source().id)?;
         if self.is_read_only(value) && !self.facts.contains(&rendering.id) {
             return None;
@@ -264,13 +336,24 @@ impl<'l> Locator<'l> {
             )
         };
 
-        rendering.provenance.as_ref()?.trace(&TraceQuery {
-            value,
-            embedded,
-            rendered: &rendering.documents,
-            wanted,
-            context: self.context,
-        })
+        question(
+            rendering.provenance.as_deref()?,
+            &TraceQuery {
+                value,
+                embedded,
+                rendered: &rendering.documents,
+                wanted,
+                context: self.context,
+            },
+        )
+    }
+}
+
+fn wanted_for(edit: &Edit) -> Wanted {
+    match (&edit.kind, edit.respells_as_text()) {
+        (_, Some(as_text)) => Wanted::Spelling { as_text },
+        (EditKind::Replace(_), None) => Wanted::LastWriter,
+        (EditKind::Insert(_), None) => Wanted::Definition,
     }
 }
 

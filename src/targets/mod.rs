@@ -9,6 +9,7 @@ mod checkout;
 mod classify;
 mod commands;
 mod deployments;
+mod edit_site;
 mod environments;
 mod evidence;
 mod facts;
@@ -37,6 +38,7 @@ mod templating;
 mod unit;
 mod watches;
 
+pub use edit_site::{EditSite, SiteKind};
 pub use load::load;
 pub use loaded::{EarlierRevision, LoadedInput, LoadedTarget};
 pub use locate::{Location, Locator, PlacedEdit};

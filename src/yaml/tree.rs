@@ -400,7 +400,7 @@ impl<'a> YamlNode<'a> {
     }
 
     /// The collection that holds this value or key.
-    pub(super) fn parent(self) -> Option<Self> {
+    pub fn parent(self) -> Option<Self> {
         self.document.at_end_of(self.path().split_last()?.1)
     }
 

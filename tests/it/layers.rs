@@ -15,7 +15,12 @@ fn modules() -> BTreeMap<String, String> {
     for entry in walkdir::WalkDir::new(&root)
         .into_iter()
         .map(Result::unwrap)
-        .filter(|entry| entry.file_type().is_file())
+        .filter(|entry| {
+            entry
+                .path()
+                .extension()
+                .is_some_and(|ending| ending == "rs")
+        })
     {
         let path = entry.path().strip_prefix(&root).unwrap().with_extension("");
         let parts: Vec<_> = path

@@ -188,7 +188,7 @@ fn the_binary_has_no_test_tool() {
     let project = Project::new();
     assert_has(&project.run("judge").err, "unrecognized subcommand");
     assert_has(
-        &project.run("check --stop-after-reading").err,
+        &project.run("check --print-manifests").err,
         "unexpected argument",
     );
 }

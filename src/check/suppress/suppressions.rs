@@ -10,8 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::usage::{Inline, SuppressionUsage};
 use super::{comments, entries};
-use crate::check::reported::{Reported, Subject};
+use crate::check::reported::Reported;
 use crate::check::settings::LintSettings;
+use crate::check::subject::Subject;
 use crate::ci::Pipeline;
 use crate::files::Files;
 use crate::finding::Finding;

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use crate::check::options::CheckOptions;
-use crate::check::reported::{FindingId, Goal, Mark, Occurrence, Reported, Subject};
+use crate::check::reported::{FindingId, Goal, Mark, Occurrence, Reported};
+use crate::check::subject::Subject;
 use crate::config::Severity;
 use crate::paths;
 use crate::rules::{RuleInput, UNUSED_SUPPRESSION};
@@ -192,5 +193,6 @@ fn finding(title: String, detail: String, object: Option<Subject>, location: Loc
             object,
         }],
         is_involved: true,
+        is_changed_itself: false,
     }
 }

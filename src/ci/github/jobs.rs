@@ -74,7 +74,7 @@ impl JobRun<'_> {
 
             // A later step can look at the outcome of one that has an id.
             if step.is_true("continue-on-error") && !step.has("id") {
-                step::forgive(&mut found);
+                step::forgive(&mut found, "continue-on-error: true");
             }
             let minutes = [step, job]
                 .into_iter()

@@ -102,7 +102,7 @@ fn raise_to<'a>(
     ledger: &QuotaLedger<'a>,
     needs: impl IntoIterator<Item = Millis>,
 ) -> Option<Proposal<'a>> {
-    let mut changes = Vec::new();
+    let mut changes: Vec<(Vec<&str>, String)> = Vec::new();
     let mut edits = Vec::new();
     let mut is_editable = true;
     let mut has_occasional_use = false;
@@ -110,10 +110,11 @@ fn raise_to<'a>(
     for (row, needed) in ledger.rows.iter().zip(needs) {
         if needed > row.ceiling() {
             let amount = row.quantity(needed);
-            changes.push(format!(
-                "{} in {} to {amount}",
-                row.hard.resource, row.quota.meta.name
-            ));
+            let goal = format!("in {} to {amount}", row.quota.meta.name);
+            match changes.iter_mut().find(|(_, other)| *other == goal) {
+                Some((resources, _)) => resources.push(row.hard.resource),
+                None => changes.push((vec![row.hard.resource], goal)),
+            }
             edits.push(Edit::replace(
                 row.hard.at,
                 EditValue::Quantity(amount.to_string()),
@@ -134,6 +135,9 @@ fn raise_to<'a>(
         costs.push("the quota's owner has to make this change");
     }
 
+    let changes = changes
+        .iter()
+        .map(|(resources, goal)| format!("{} {goal}", list(resources)));
     let proposal = Proposal::new(Means::Quota, format!("raise {}", list(changes)), edits);
     Some(if costs.is_empty() {
         proposal

@@ -199,9 +199,9 @@ fn proposal<'a>(
         )
     });
     let risk = match sizes.keys().find(|field| field.resource == "memory") {
-        Some(field) if field.key == Side::Limit.key() => "OOMKilled containers",
-        Some(_) => "evictions under memory pressure",
-        None => "CPU throttling or slow responses",
+        Some(field) if field.key == Side::Limit.key() => "a container that needs more is killed",
+        Some(_) => "a pod that needs more may be evicted",
+        None => "a container that needs more runs slowly",
     };
 
     let description = format!(
@@ -210,9 +210,8 @@ fn proposal<'a>(
         list(changes)
     );
     Some(
-        Proposal::new(Means::Size, description, edits).costing(format!(
-            "a guess that needs measuring: {risk} would show it wrong"
-        )),
+        Proposal::new(Means::Size, description, edits)
+            .costing(format!("measure its use first, since {risk}")),
     )
 }
 

@@ -12,6 +12,7 @@ mod release;
 mod stand_ins;
 mod subcharts;
 mod template;
+mod unset_value;
 mod values;
 mod varying;
 

@@ -7,14 +7,17 @@ use std::sync::Mutex;
 use super::dependencies::{self, CHART_FILE};
 use super::experiment::{Experiment, MarkerType};
 use super::release::Chart;
-use super::template::TemplateCommand;
+use super::template::{TemplateCommand, ValuesInput};
+use super::unset_value;
 use super::values::{SetValue, Values};
 use crate::files::Files;
 use crate::paths;
 use crate::render::provenance::Untracked;
 use crate::render::terraform::Evaluated;
-use crate::render::{Influence, Layers, Provenance, RenderContext, TraceQuery, Traced};
-use crate::yaml::{Document, Excerpt, Origin};
+use crate::render::{
+    ChartWay, Influence, Layers, Provenance, RenderContext, TraceQuery, Traced, pairing,
+};
+use crate::yaml::{self, Document, Excerpt, Origin, Setting, Source};
 use std::sync::Arc;
 
 /// Each costs one more run of helm.
@@ -90,7 +93,49 @@ impl ChartProvenance {
                 }
             });
         }
-        found.pop().filter(|_| found.is_empty())
+        <[Excerpt; 1]>::try_from(found).ok().map(|[only]| only)
+    }
+
+    /// Whether one more layer of values gives the query's object the wanted settings.
+    fn has_effect(&self, layer: &[Setting], query: &TraceQuery, wanted: &[Setting]) -> bool {
+        let given = self
+            .values
+            .iter()
+            .flat_map(|layer| layer.mappings(query.context.files));
+        let layers: Vec<_> = given
+            .map(|mapping| mapping.value().to_json())
+            .chain([Setting::merged(layer, 0)])
+            .map(ValuesInput::Json)
+            .collect();
+        let Ok(output) = self.command.run(&layers, &self.set, query.context) else {
+            return false;
+        };
+
+        let source = Source::new(
+            &self.command.chart.path,
+            output.to_string(),
+            Origin::Rendered,
+        );
+        let rendered = yaml::parse_valid(&source);
+        query
+            .position()
+            .and_then(|position| pairing::twins(query.rendered, &rendered)[position])
+            .is_some_and(|twin| unset_value::has_all(rendered[twin].root(), query.value, wanted))
+    }
+
+    /// A further layer of values, as it would be written in the last one that there is.
+    fn in_last_layer(&self, mut settings: Vec<Setting>) -> Option<ChartWay> {
+        let file = match self.values.last()? {
+            Values::File(path) => path.clone(),
+            Values::Written(mapping) => {
+                let above = mapping.value().field_path();
+                for setting in &mut settings {
+                    setting.item.clone_from(&above);
+                }
+                mapping.value().source().path.clone()
+            }
+        };
+        Some(ChartWay::Values { file, settings })
     }
 }
 
@@ -162,6 +207,38 @@ impl Provenance for ChartProvenance {
                 ..traced
             }),
         }
+    }
+
+    fn chart_way(&self, query: &TraceQuery, wanted: &[Setting]) -> Option<ChartWay> {
+        let files = query.context.files;
+        let (_, inside) = query.value.document().source_comment()?.split_once('/')?;
+        let template = files.read(&self.command.chart.file_of(inside)).ok();
+        let template = template.as_ref().map_or("", |source| &source.text);
+
+        // A subchart's values are below its name.
+        let parts: Vec<_> = inside.split('/').collect();
+        let subcharts: Vec<_> = parts
+            .chunks_exact(2)
+            .take_while(|pair| pair[0] == "charts")
+            .map(|pair| pair[1].to_owned())
+            .collect();
+
+        let layers: Vec<_> = self
+            .values
+            .iter()
+            .flat_map(|layer| layer.mappings(files))
+            .collect();
+        let [named, written] = unset_value::known_keys(template, &layers);
+        let named = named
+            .into_iter()
+            .map(|keys| [subcharts.clone(), keys].concat());
+
+        for layer in unset_value::candidates(named.chain(written), wanted) {
+            if self.has_effect(&layer, query, wanted) {
+                return self.in_last_layer(layer);
+            }
+        }
+        unset_value::is_fixed_in(template, query.value, wanted).then_some(ChartWay::Template)
     }
 
     /// helm heads each document with `# Source: <chart's name>/<path>`.

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::kustomization;
-use crate::files::Files;
+use super::{kustomization, remote_base};
 use crate::paths;
+use crate::render::RenderContext;
 use crate::yaml::{Document, DocumentId, Lookup};
 
 pub(super) enum Resource {
@@ -24,20 +24,25 @@ pub(super) enum Resource {
 pub(super) struct Resources(Mutex<FxHashMap<DocumentId, Arc<[Resource]>>>);
 
 impl Resources {
-    pub fn of(&self, kustomization: &Document, folder: &Path, files: &Files) -> Arc<[Resource]> {
+    pub fn of(
+        &self,
+        kustomization: &Document,
+        folder: &Path,
+        context: RenderContext,
+    ) -> Arc<[Resource]> {
         let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(resources) = known().get(&kustomization.id) {
             return Arc::clone(resources);
         }
 
-        let root = kustomization.root();
+        let (root, files) = (kustomization.root(), context.files);
         let mut resources = Vec::new();
         for entry in root
             .get("resources")
             .items()
             .chain(root.get("bases").items())
         {
-            let path = paths::join(folder, entry.text());
+            let path = local_path(entry.text(), folder, context);
             match kustomization::file_in(&path, files) {
                 Some(inner) => resources.push(Resource::Kustomization(inner)),
                 None => resources.extend(files.documents(&path).into_iter().map(object)),
@@ -48,6 +53,18 @@ impl Resources {
         known().insert(kustomization.id, Arc::clone(&resources));
         resources
     }
+}
+
+/// A remote base is read from its fetched copy.
+fn local_path(entry: &str, folder: &Path, context: RenderContext) -> PathBuf {
+    let path = paths::join(folder, entry);
+    if context.files.exists(&path) {
+        return path;
+    }
+
+    remote_base::parse(entry)
+        .and_then(|(remote, inside)| Some(paths::join(&context.find(&remote)?.path, &inside)))
+        .unwrap_or(path)
 }
 
 fn object(document: Document) -> Resource {

@@ -11,8 +11,8 @@ use regex::Regex;
 use super::customization::Customization;
 use super::kustomization;
 use super::resources::{Resource, Resources};
-use crate::files::Files;
 use crate::paths;
+use crate::render::RenderContext;
 use crate::render::provenance::{TraceQuery, Traced, Wanted};
 use crate::yaml::{self, Document, Excerpt, Lookup, Origin, PathStep, Source, YamlNode};
 use rustc_hash::FxHashMap;
@@ -118,7 +118,7 @@ enum Effect<'p> {
 }
 
 struct Tracer<'t, 'a> {
-    files: &'a Files,
+    context: RenderContext<'a>,
     resources: &'t Resources,
     kind: &'a str,
     /// The name that the object ends up with. A prefix and a suffix are all that is followed.
@@ -130,7 +130,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
     fn new(query: &TraceQuery<'a>, field: &'t [PathStep<'a>], resources: &'t Resources) -> Self {
         Self {
             resources,
-            files: query.context.files,
+            context: query.context,
             kind: query.value.document().root().str("kind"),
             name: query.value.document().root().get("metadata").str("name"),
             field,
@@ -180,7 +180,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
     /// The objects of the wanted kind once a kustomization is applied. A component starts from
     /// those of its parent.
     fn apply(&self, file: &Path, lineages: Vec<Lineage>, depth: usize) -> Vec<Lineage> {
-        match self.files.documents(file).first() {
+        match self.context.files.documents(file).first() {
             Some(kustomization) if depth < DEEPEST_INCLUDE => {
                 self.apply_parsed(kustomization, &paths::folder_of(file), lineages, depth)
             }
@@ -197,7 +197,11 @@ impl<'t, 'a> Tracer<'t, 'a> {
     ) -> Vec<Lineage> {
         let root = kustomization.root();
 
-        for resource in self.resources.of(kustomization, folder, self.files).iter() {
+        for resource in self
+            .resources
+            .of(kustomization, folder, self.context)
+            .iter()
+        {
             match resource {
                 Resource::Kustomization(inner) => {
                     lineages.extend(self.apply(inner, Vec::new(), depth + 1))
@@ -215,7 +219,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
 
         for entry in root.get("components").items() {
             if let Some(inner) =
-                kustomization::file_in(&paths::join(folder, entry.text()), self.files)
+                kustomization::file_in(&paths::join(folder, entry.text()), self.context.files)
             {
                 lineages = self.apply(&inner, lineages, depth + 1);
             }
@@ -260,7 +264,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
         let patches = match entry.get("patch") {
             Some(inline) => inline_documents(inline),
             None if entry.text().contains('\n') => inline_documents(entry),
-            None => self.files.documents(&paths::join(
+            None => self.context.files.documents(&paths::join(
                 folder,
                 entry.get("path").unwrap_or(entry).text(),
             )),
@@ -361,8 +365,9 @@ impl<'t, 'a> Tracer<'t, 'a> {
             .any(|entry| {
                 let path = paths::join(folder, entry.get("path").unwrap_or(entry).text());
                 entry.written().contains(word)
-                    || (entry.is_scalar() && self.files.is_folder(&path))
+                    || (entry.is_scalar() && self.context.files.is_folder(&path))
                     || self
+                        .context
                         .files
                         .documents(&path)
                         .iter()

@@ -1,12 +1,11 @@
 //! Steps and quota tables as ASCII, within 80 columns.
 
-use std::ops::Range;
-
 use textwrap::{Options, WordSplitter};
 
 use super::view::{self, QUOTA_TITLES, SimulationView, StepRow};
 use crate::check::{Gauge, RolloutReport, Sizing, Story, StoryStep};
 use crate::quantity::{Millis, Quantity};
+use crate::report::columns::Columns;
 use crate::report::gaps::{self, Listing};
 use crate::report::human;
 use crate::report::style::{Colour, Style};
@@ -117,12 +116,11 @@ fn step_table(story: &Story, colour: Colour) -> Vec<String> {
         WIDTH,
     )];
     for row in rows {
+        let line = |step| clipped(&columns.line(&step_cells(step, scale)), WIDTH);
         lines.push(match row {
             StepRow::Folded(steps) => format!("   ...  {steps}"),
-            StepRow::Step(step) if step.is_blocked => {
-                colour.paint(Style::BadRow, &columns.line(&step_cells(step, scale)))
-            }
-            StepRow::Step(step) => columns.line(&step_cells(step, scale)),
+            StepRow::Step(step) if step.is_blocked => colour.paint(Style::BadRow, &line(step)),
+            StepRow::Step(step) => line(step),
         });
     }
     lines
@@ -191,7 +189,7 @@ fn sizing_lines(view: &SimulationView, sizing: &Sizing, colour: Colour) -> Vec<S
         columns.line(&titles),
     ];
     for (line, cells) in rows {
-        let text = columns.line(&cells);
+        let text = clipped(&columns.line(&cells), WIDTH);
         lines.push(if line.is_too_small() {
             colour.paint(Style::BadRow, &text)
         } else {
@@ -199,42 +197,6 @@ fn sizing_lines(view: &SimulationView, sizing: &Sizing, colour: Colour) -> Vec<S
         });
     }
     lines
-}
-
-/// Each column is as wide as its widest cell, and one with no text is left out.
-struct Columns {
-    widths: Vec<usize>,
-    right_aligned: Range<usize>,
-}
-
-impl Columns {
-    fn new(right_aligned: Range<usize>) -> Self {
-        Self {
-            widths: Vec::new(),
-            right_aligned,
-        }
-    }
-
-    fn make_room_for(&mut self, cells: &[String]) {
-        self.widths.resize(self.widths.len().max(cells.len()), 0);
-        for (width, cell) in self.widths.iter_mut().zip(cells) {
-            *width = cell.chars().count().max(*width);
-        }
-    }
-
-    fn line(&self, cells: &[String]) -> String {
-        let mut line = String::new();
-
-        for (column, (cell, &width)) in cells.iter().zip(&self.widths).enumerate() {
-            if self.right_aligned.contains(&column) {
-                line += &format!("  {cell:>width$}");
-            } else if width > 0 {
-                line += &format!("  {cell:width$}");
-            }
-        }
-
-        clipped(line.trim_end(), WIDTH)
-    }
 }
 
 /// Later lines start with a mark of their own, so that nothing in a name can start one.

@@ -2,12 +2,13 @@
 
 use crate::check::{CheckResult, QuotaReport, RolloutReport, Sizing, Story, StoryStep, sizings};
 use crate::phrase::{count, list, time_range};
+use crate::quantity::Quantity;
 
 /// A long rollout shows this many steps at its start and at its end.
 const FIRST_STEPS: usize = 5;
 const LAST_STEPS: usize = 3;
 
-pub(super) const QUOTA_TITLES: [&str; 6] = ["rollout", "steady", "peak", "hard", "required", ""];
+pub(super) const QUOTA_TITLES: [&str; 6] = ["rollout", "hard", "at rest", "to finish", "peak", ""];
 
 pub struct SimulationView<'r> {
     pub(super) result: &'r CheckResult,
@@ -52,9 +53,9 @@ impl<'r> SimulationView<'r> {
         }
         if !self.sizings.is_empty() {
             lines.push(
-                "A quota's use is steady at rest, and at its peak with the whole surge. The \
-                 rollout finishes if hard is at least what is required, which allows for \
-                 autoscalers and Jobs."
+                "\"Hard\" is what the quota allows today. \"To finish\" is the least with which the \
+                 rollout finishes, with autoscalers at their maximum and Jobs running. \"Peak\" is \
+                 what it uses with its whole surge."
                     .into(),
             );
         }
@@ -169,7 +170,7 @@ pub(super) fn count_cells(StoryStep { pods, .. }: &StoryStep) -> Vec<String> {
 
 pub(super) fn amounts_cell(step: &StoryStep) -> String {
     step.gauge
-        .map(|gauge| format!("{} of {}", gauge.wanted, gauge.limit))
+        .map(|gauge| Quantity::rounded_alike(&[gauge.wanted, gauge.limit]).join(" of "))
         .unwrap_or_default()
 }
 
@@ -223,13 +224,14 @@ impl QuotaLine<'_> {
             ""
         };
 
-        vec![
-            self.name.into(),
-            steady.to_string(),
-            peak.to_string(),
-            hard.to_string(),
-            required.map_or("-".into(), |required| required.to_string()),
-            remark.into(),
-        ]
+        let mut figures = Quantity::in_one_unit([*hard, *steady, required.unwrap_or(*peak), *peak]);
+        if required.is_none() {
+            figures[2] = "-".into();
+        }
+        [self.name.into()]
+            .into_iter()
+            .chain(figures)
+            .chain([remark.into()])
+            .collect()
     }
 }

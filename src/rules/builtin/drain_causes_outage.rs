@@ -53,7 +53,7 @@ pub(super) fn check<'a>(_: &Target<'a>, upgrade: &Upgrade<'a>, findings: &mut Fi
         } else if fewest == 0 {
             findings
                 .warning(meta, format!("{meta} can lose every pod during {event}"))
-                .at(at, "none of these may be serving for a while")
+                .at(at, "all of its pods may be down at the same time")
                 .remedy(RemedyHint::Outage(workload))
                 .help(if upgrade.is_loss {
                     "run at least two replicas, and spread them over such groups of nodes"

@@ -3,7 +3,7 @@ use crate::model::Meta;
 use crate::readiness::{Need, StartupFailure, config_keys};
 use crate::rules::context::NamespaceContext;
 use crate::rules::explain::startup;
-use crate::spelling::nearest;
+use crate::spelling::near_miss;
 use crate::yaml::Lookup;
 
 /// Each suggestion takes a look at every key, and so many missing keys are no slips of the keyboard.
@@ -34,7 +34,7 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
         } else {
             0
         });
-        match nearest(key, candidates) {
+        match near_miss(key, candidates) {
             _ if holder.meta.yaml.get("binaryData").has(key) => finding
                 .at(*at, "a variable cannot be read from binaryData")
                 .help("move the key to data, or mount it as a file"),

@@ -39,17 +39,27 @@ pub(super) fn check_pipelines<'a>(repository: &Repository<'a>, findings: &mut Fi
             };
 
             reported.push(step.span.clone());
+            let mut from_here = [step].into_iter().chain(later.iter().copied());
+            let (fault, label, cure) = match from_here.find_map(|step| step.wait_ignored_by) {
+                Some(setting) => (
+                    "ignores whether the rollout finishes",
+                    format!("{setting} throws away the result of the wait for this"),
+                    format!("let the wait fail the job: take it out of the reach of {setting}"),
+                ),
+                None => (
+                    "never waits for the rollout",
+                    "nothing after this waits".into(),
+                    cure,
+                ),
+            };
+
             findings
                 .add(
                     Severity::Warning,
                     None,
-                    format!("the pipeline runs {command} and never waits for the rollout"),
+                    format!("the pipeline runs {command} and {fault}"),
                 )
-                .at_part(
-                    pipeline.document.root(),
-                    step.span.clone(),
-                    "nothing after this waits",
-                )
+                .at_part(pipeline.document.root(), step.span.clone(), label)
                 .about(pipeline.document.source.text[step.span.clone()].trim_start_matches("- "))
                 .note_if_any(
                     step.written_at.as_ref().map(|(file, line)| {

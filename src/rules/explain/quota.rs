@@ -3,7 +3,7 @@
 use super::amounts;
 use crate::admission::Meter;
 use crate::finding::{Cause, Finding, Reach};
-use crate::phrase::count;
+use crate::phrase::{count, list};
 use crate::quantity::Quantity;
 use crate::sim::{Blocker, QuotaRow, QuotaShortage, RolloutResult};
 
@@ -60,12 +60,40 @@ pub fn label_shortages<'a>(
             namespace: rollout.workload.meta.namespace,
         });
 
+    let mut alike: Vec<(&QuotaShortage, Vec<&str>)> = Vec::new();
     for shortage in shortages {
+        let resource = rollout.ledger.rows[shortage.row].hard.resource;
+        match alike
+            .iter_mut()
+            .find(|(other, _)| is_same_sum(shortage, other, rollout))
+        {
+            Some((_, resources)) => resources.push(resource),
+            None => alike.push((shortage, vec![resource])),
+        }
+    }
+
+    for (shortage, _) in &alike {
         label_request(finding, rollout, shortage, pod);
     }
-    for shortage in shortages {
-        label_ceiling(finding, &rollout.ledger.rows[shortage.row], shortage);
+    for (shortage, resources) in &alike {
+        let row = &rollout.ledger.rows[shortage.row];
+        label_ceiling(finding, row, shortage, &list(resources));
     }
+}
+
+/// Whether the requests and the limits of one resource have the same figures in one quota.
+fn is_same_sum(one: &QuotaShortage, other: &QuotaShortage, rollout: &RolloutResult) -> bool {
+    let [row, other_row] = [one, other].map(|shortage| &rollout.ledger.rows[shortage.row]);
+    let (Meter::Compute(_, resource), Meter::Compute(_, other_resource)) =
+        (row.meter, other_row.meter)
+    else {
+        return false;
+    };
+
+    resource == other_resource
+        && row.quota.meta.yaml == other_row.quota.meta.yaml
+        && (one.used, one.requested, row.ceiling())
+            == (other.used, other.requested, other_row.ceiling())
 }
 
 fn label_request<'a>(
@@ -102,7 +130,12 @@ fn label_request<'a>(
     }
 }
 
-fn label_ceiling<'a>(finding: &mut Finding<'a>, row: &QuotaRow<'a>, shortage: &QuotaShortage) {
+fn label_ceiling<'a>(
+    finding: &mut Finding<'a>,
+    row: &QuotaRow<'a>,
+    shortage: &QuotaShortage,
+    resources: &str,
+) {
     let used = row.quantity(shortage.used);
     let requested = row.quantity(shortage.requested);
 
@@ -119,8 +152,7 @@ fn label_ceiling<'a>(finding: &mut Finding<'a>, row: &QuotaRow<'a>, shortage: &Q
     let [used, requested, sum, hard] =
         Quantity::in_one_unit([used, requested, total, row.hard.quantity]);
     finding.at(row.hard.at, in_use).note(format!(
-        "{used} in use + {requested} = {sum} of {}, and {} allows {hard}.{}",
-        row.hard.resource,
+        "{used} in use + {requested} = {sum} of {resources}, and {} allows {hard}.{}",
         row.quota.meta.name,
         percentage(total, row)
     ));

@@ -11,7 +11,7 @@ use crate::model::{Presence, Provisioning};
 use crate::phrase::{count, list};
 use crate::rules::context::RolloutView;
 use crate::sim::Controller;
-use crate::sim::{Blocker, BusyNeighbour, RolloutResult, Uncertainty, Verdict};
+use crate::sim::{Blocker, BusyNeighbour, Crowd, RolloutResult, Uncertainty, Verdict};
 
 /// What a title says after the object's name.
 #[derive(Clone, Copy)]
@@ -219,10 +219,7 @@ fn explain_uncertainty<'a>(
                  `sidecars` in rolllint.yaml.",
                 mesh.name
             )),
-        Uncertainty::Neighbours(neighbours) => finding.note(format!(
-            "This happens only while {}.",
-            list(neighbours.iter().map(why_busy))
-        )),
+        Uncertainty::Neighbours(crowd) => finding.note(condition(crowd)),
         Uncertainty::Placement => finding.note(
             "It depends on which nodes the pods land on: some placements finish, and this one \
              does not.",
@@ -265,6 +262,22 @@ fn explain_uncertainty<'a>(
     };
 }
 
+fn condition(crowd: &Crowd) -> String {
+    let mut busy: Vec<_> = crowd.busy.iter().map(why_busy).collect();
+    if crowd.unnamed > 0 {
+        busy.push(format!("so on for {}", count(crowd.unnamed, "other")));
+    }
+
+    if crowd.is_only_way {
+        format!("This happens only while {}.", list(busy))
+    } else {
+        format!(
+            "It takes more load than at rest, and happens while {}.",
+            list(busy)
+        )
+    }
+}
+
 fn why_busy(&BusyNeighbour { workload, pods }: &BusyNeighbour) -> String {
     let meta = workload.meta;
 
@@ -276,6 +289,9 @@ fn why_busy(&BusyNeighbour { workload, pods }: &BusyNeighbour) -> String {
         ),
         (Presence::Always, None) if meta.is_live => {
             format!("{} keeps the extra pods of its rollout", meta.name)
+        }
+        (Presence::Always, Some(_)) if pods < workload.max_replicas() => {
+            format!("{} is scaled to {pods} or more", meta.name)
         }
         (Presence::Always, Some(_)) => format!("{} is scaled to its maximum of {pods}", meta.name),
         (Presence::Always, None) => {

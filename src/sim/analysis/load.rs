@@ -11,11 +11,17 @@ pub enum NeighbourLoad<'l> {
     AtRest,
     /// Autoscalers are at their maximum, Jobs are running, and nothing was pruned.
     Crowded,
+    /// These workloads have this many pods more than at rest, as far as the quotas admit them.
+    Busy(&'l [(WorkloadId, u32)]),
     /// These workloads roll too, and hold no more than they must at any moment.
     Least(&'l [WorkloadId]),
 }
 
 impl NeighbourLoad<'_> {
+    pub fn is_above_rest(self) -> bool {
+        matches!(self, Self::Crowded | Self::Busy(_))
+    }
+
     /// Changes an account at rest into the one that `own` meets under this load.
     pub fn apply(self, account: &mut Account, own: &WorkloadState, state: &SteadyState) {
         match self {
@@ -30,6 +36,13 @@ impl NeighbourLoad<'_> {
                     // A Job's pod that does not fit is refused, and so takes nothing.
                     let free = row.ceiling().saturating_sub(*used);
                     *used += row.jobs.min(free).max(0);
+                }
+            }
+            Self::Busy(further) => {
+                for &(id, pods) in further {
+                    let cost = &state.workloads[id].costs.old;
+                    let admitted = account.admissible(cost, pods);
+                    account.used.charge(cost, admitted);
                 }
             }
             Self::Least(rolling) => {

@@ -7,6 +7,7 @@
 mod bounds;
 mod cautions;
 mod concurrent;
+mod crowd;
 mod displacement;
 mod jobs;
 mod live;

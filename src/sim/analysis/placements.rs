@@ -63,7 +63,7 @@ pub fn analyse<'s, 'a>(
     }
 
     // A stall in a crowd is only ever a warning, so it needs no proof.
-    if matches!(load, NeighbourLoad::Crowded) || (likely.trace.finished() && !nodes.is_small()) {
+    if load.is_above_rest() || (likely.trace.finished() && !nodes.is_small()) {
         return likely;
     }
 

@@ -357,7 +357,7 @@ impl<'s, 'a> SingleRollout<'s, 'a> {
                 || own
                     .previous
                     .is_some_and(|previous| previous.first_ordinal != own.workload.first_ordinal));
-        let adds_pods = !is_change && !matches!(load, NeighbourLoad::Crowded) && !own.is_serving;
+        let adds_pods = !is_change && !load.is_above_rest() && !own.is_serving;
 
         let mut overdrawn = Vec::new();
         for row in account.used.ids().filter(|&row| {

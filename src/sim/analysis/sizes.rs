@@ -3,19 +3,18 @@
 
 use std::ops::RangeInclusive;
 
+use super::crowd;
 use super::load::NeighbourLoad;
 use super::single::SingleRollout;
 use crate::sim::bisect::first_where;
 use crate::sim::engine::Blocker;
-use crate::sim::outcome::{BusyNeighbour, Outcome, Uncertainty};
+use crate::sim::outcome::{Outcome, Uncertainty};
 use crate::sim::quota;
 use crate::sim::steady_state::WorkloadState;
 
 /// An error must hold with the neighbours at their least. A stall that needs them at their most is
 /// a warning.
 pub fn analyse<'a>(rollout: &SingleRollout<'_, 'a>) -> Outcome<'a> {
-    const MOST_NAMED: usize = 4;
-
     let at_rest = over_all_sizes(rollout, NeighbourLoad::AtRest);
     if !at_rest.trace.finished() || !may_be_crowded(rollout) {
         return at_rest;
@@ -27,22 +26,14 @@ pub fn analyse<'a>(rollout: &SingleRollout<'_, 'a>) -> Outcome<'a> {
         return at_rest;
     };
 
-    let busy: Vec<_> = rollout
-        .state
-        .workloads
-        .iter()
+    let workloads = rollout.state.workloads.iter();
+    let takers: Vec<_> = workloads
         .filter(|other| takes_the_room(other, rollout.own, &stalled))
-        .take(MOST_NAMED)
-        .map(|other| BusyNeighbour {
-            workload: other.workload,
-            pods: other.running_pods + other.occasional_pods,
-        })
         .collect();
-    if busy.is_empty() {
-        at_rest
-    } else {
-        stalled.depending_on(Uncertainty::Neighbours(busy))
+    if takers.is_empty() {
+        return at_rest;
     }
+    crowd::least_that_stalls(rollout, takers, stalled)
 }
 
 /// Whether anything else has occasional pods in the same quotas, or anything at all has on the

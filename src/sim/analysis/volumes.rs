@@ -1,12 +1,10 @@
 //! A StorageClass with no provisioner has only the PersistentVolumes that someone made for it.
 
-use crate::model::{ClaimTemplate, Object};
-use crate::quantity::Quantity;
+use crate::model::has_no_provisioner;
 use crate::sim::engine::{Blocker, Trace};
 use crate::sim::outcome::{Outcome, Uncertainty};
 use crate::sim::scheduler::{Filter, FilterFailure, FitError};
 use crate::sim::steady_state::{SteadyState, WorkloadState};
-use crate::yaml::Lookup;
 
 const DOUBT: &str = "The cluster may have more PersistentVolumes of this class than were given";
 
@@ -23,14 +21,14 @@ pub(super) fn shortage<'a>(
         let Some(class) = cluster.storage_class(claim.class) else {
             continue;
         };
-        if class.meta.yaml.str("provisioner") != "kubernetes.io/no-provisioner" {
+        if !has_no_provisioner(&class.meta) {
             continue;
         }
 
         let volumes: Vec<_> = cluster.volumes_of(class.meta.name).collect();
         let usable = volumes
             .iter()
-            .filter(|volume| could_get(claim, own, volume))
+            .filter(|volume| claim.could_get(&volume.meta, own.workload.meta.name))
             .count() as u32;
         if volumes.is_empty() || usable >= replicas {
             continue;
@@ -57,16 +55,4 @@ pub(super) fn shortage<'a>(
         });
     }
     None
-}
-
-fn could_get(claim: &ClaimTemplate, own: &WorkloadState, volume: &Object) -> bool {
-    let spec = volume.meta.spec();
-    if let Some(holder) = spec.get("claimRef") {
-        return holder
-            .str("name")
-            .starts_with(&format!("{}-{}-", claim.name, own.workload.meta.name));
-    }
-
-    let size = spec.get("capacity").str("storage").parse::<Quantity>();
-    size.ok().is_none_or(|size| size >= claim.storage.value)
 }

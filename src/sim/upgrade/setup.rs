@@ -10,7 +10,6 @@ use crate::sim::disruption::BudgetStatus;
 use crate::sim::duration::{self, Estimate};
 use crate::sim::ids::{PodSetId, Revision, WorkloadId};
 use crate::sim::steady_state::{NodesAtRest, SteadyState};
-use crate::yaml::Lookup;
 
 pub(super) struct Budget<'a> {
     pub status: BudgetStatus<'a>,
@@ -69,17 +68,25 @@ impl<'s, 'a> Setup<'s, 'a> {
             .map(|(id, node)| (node.name, id))
             .collect();
         let dumped = state.workloads.map(|own| {
-            let pods = own.live_pods.iter().filter(|_| !own.is_pinned());
-            pods.filter_map(|pod| {
-                let name = pod.spec.template.get("metadata").str("name");
-                Some(DumpedPod {
-                    node: *by_name.get(pod.spec.node_rules.node_name?)?,
-                    ordinal: live::ordinal(name)
-                        .filter(|_| own.workload.kind == WorkloadKind::StatefulSet),
-                    is_ready: live::is_ready(pod.spec.template),
+            if own.is_pinned() {
+                return Vec::new();
+            }
+
+            let has_ordinals = own.workload.kind == WorkloadKind::StatefulSet;
+            own.live_pods
+                .iter()
+                .filter_map(|pod| {
+                    Some(DumpedPod {
+                        node: *by_name.get(pod.spec.node_rules.node_name?)?,
+                        ordinal: if has_ordinals {
+                            live::ordinal_of(pod.spec.template)
+                        } else {
+                            None
+                        },
+                        is_ready: live::is_ready(pod.spec.template),
+                    })
                 })
-            })
-            .collect()
+                .collect()
         });
 
         let first_twin = all_nodes.len() - replacements.len();
