@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use super::defaults;
 use super::header::Meta;
 use super::hooks::Hook;
 use super::kinds::Immutable;
@@ -15,42 +16,6 @@ use crate::quantity::Quantity;
 use crate::secrets::OMITTED;
 use crate::yaml::{Lookup, YamlNode};
 use serde_json::Value;
-
-/// Fields whose value here is the same as leaving them out.
-const DEFAULTS: &[(&str, &str)] = &[
-    ("apiGroup", "rbac.authorization.k8s.io"),
-    ("apiVersion", "v1"),
-    ("defaultMode", "420"),
-    ("divisor", "0"),
-    ("dnsPolicy", "ClusterFirst"),
-    ("expirationSeconds", "3600"),
-    ("failureThreshold", "3"),
-    ("hostIPC", "false"),
-    ("hostNetwork", "false"),
-    ("hostPID", "false"),
-    ("hostPort", "0"),
-    ("initialDelaySeconds", "0"),
-    ("kind", "PersistentVolumeClaim"),
-    ("periodSeconds", "10"),
-    ("phase", "Pending"),
-    ("podManagementPolicy", "OrderedReady"),
-    ("preemptionPolicy", "PreemptLowerPriority"),
-    ("protocol", "TCP"),
-    ("readOnly", "false"),
-    ("reclaimPolicy", "Delete"),
-    ("schedulerName", "default-scheduler"),
-    ("scheme", "HTTP"),
-    ("stdin", "false"),
-    ("stdinOnce", "false"),
-    ("successThreshold", "1"),
-    ("terminationGracePeriodSeconds", "30"),
-    ("terminationMessagePath", "/dev/termination-log"),
-    ("terminationMessagePolicy", "File"),
-    ("timeoutSeconds", "1"),
-    ("tty", "false"),
-    ("volumeBindingMode", "Immediate"),
-    ("volumeMode", "Filesystem"),
-];
 
 /// The second is an older name of the first, and the API server copies either into the other.
 const ACCOUNT_FIELDS: [&str; 2] = ["serviceAccountName", "serviceAccount"];
@@ -184,7 +149,7 @@ fn is_default(parent: YamlNode, key: &str, value: YamlNode) -> bool {
     } else if value.is_list() {
         !value.has_items()
     } else {
-        value.is_null() || value.text().is_empty() || DEFAULTS.contains(&(key, value.text()))
+        value.is_null() || value.text().is_empty() || defaults::is_default(key, value.text())
     }
 }
 

@@ -69,14 +69,14 @@ pub enum Operator<'a> {
 
 impl<'a> Operator<'a> {
     pub fn read(expression: YamlNode<'a>) -> Self {
-        let values: Vec<_> = expression
-            .get("values")
-            .items()
-            .map(YamlNode::text)
-            .collect();
+        let values = expression.get("values").items().map(YamlNode::text);
+        Self::named(expression.str("operator"), values.collect())
+    }
+
+    pub fn named(name: &str, values: Vec<&'a str>) -> Self {
         let number = values.first().and_then(|value| value.parse().ok());
 
-        match (expression.str("operator"), number) {
+        match (name, number) {
             ("NotIn", _) => Self::NotIn(values),
             ("Exists", _) => Self::Exists,
             ("DoesNotExist", _) => Self::DoesNotExist,

@@ -4,6 +4,7 @@ pub mod applying;
 mod autoscaler;
 mod claim;
 mod cluster;
+pub mod defaults;
 mod diff;
 mod fields;
 mod header;

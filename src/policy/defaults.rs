@@ -5,22 +5,8 @@ use serde_json::{Value, json};
 
 use super::request::{place, printed, template_pointer, text};
 use crate::model::default_pull_policy;
+use crate::model::defaults::{self, Defaults};
 use crate::quantity::Quantity;
-
-/// These fields are no pointers in Go, so their zero values are not kept.
-const PLAIN_FIELDS: &[&str] = &[
-    "hostNetwork",
-    "hostPID",
-    "hostIPC",
-    "readOnly",
-    "stdin",
-    "stdinOnce",
-    "tty",
-    "paused",
-    "hostPort",
-    "initialDelaySeconds",
-    "minReadySeconds",
-];
 
 /// Mappings whose keys are the user's own.
 const FREE_FORM: &[&str] = &[
@@ -59,6 +45,11 @@ pub(super) fn fill(mapping: &mut Value, defaults: Value) {
             *own = default;
         }
     }
+}
+
+fn fill_with(mapping: &mut Value, defaults: Defaults) {
+    let typed = |text: &str| text.parse::<i64>().map_or(text.into(), Value::from);
+    fill(mapping, defaults.iter().map(|&(key, text)| (key, typed(text))).collect());
 }
 
 pub(super) fn each<'v>(
@@ -102,22 +93,14 @@ fn is_dropped(key: &str, value: &Value) -> bool {
         Value::String(text) => text.is_empty() && key != "storageClassName",
         Value::Array(items) => items.is_empty(),
         Value::Object(entries) => entries.is_empty() && FREE_FORM.contains(&key),
-        zero => PLAIN_FIELDS.contains(&key) && (*zero == false || *zero == 0),
+        other => defaults::NOT_STORED.contains(&(key, &other.to_string())),
     }
 }
 
 fn pod_spec(spec: &mut Value) {
-    fill(
-        spec,
-        json!({
-            "restartPolicy": "Always",
-            "terminationGracePeriodSeconds": 30,
-            "dnsPolicy": "ClusterFirst",
-            "securityContext": {},
-            "schedulerName": "default-scheduler",
-        }),
-    );
-    if let Some(account) = spec
+    fill(spec, json!({"restartPolicy": "Always", "securityContext": {}}));
+ fill_with(spec, defaults::POD);
+if let Some(account) = spec
         .get("serviceAccountName")
         .or(spec.get("serviceAccount"))
         .cloned()
@@ -129,16 +112,10 @@ fn pod_spec(spec: &mut Value) {
         if volume.as_object().is_some_and(|fields| fields.len() == 1) {
             volume["emptyDir"] = json!({});
         }
-        for (source, default) in [
-            ("configMap", "defaultMode"),
-            ("secret", "defaultMode"),
-            ("projected", "defaultMode"),
-            ("downwardAPI", "defaultMode"),
-        ] {
-            volume
-                .get_mut(source)
-                .into_iter()
-                .for_each(|source| fill(source, json!({default: 420})));
+        for source in ["configMap", "secret", "projected", "downwardAPI"] {
+            if let Some(source) = volume.get_mut(source) {
+                fill_with(source, defaults::VOLUME_OF_FILES);
+            }
         }
         volume
             .get_mut("hostPath")
@@ -150,33 +127,23 @@ fn pod_spec(spec: &mut Value) {
 
 fn container(container: &mut Value) {
     let pull_policy = default_pull_policy(text(&container["image"]));
-    fill(
-        container,
-        json!({
-            "resources": {},
-            "terminationMessagePath": "/dev/termination-log",
-            "terminationMessagePolicy": "File",
-            "imagePullPolicy": pull_policy,
-        }),
-    );
+    fill(container, json!({"resources": {}, "imagePullPolicy": pull_policy}));
+ fill_with(container, defaults::CONTAINER);
 
-    each(container, "ports").for_each(|port| fill(port, json!({"protocol": "TCP"})));
+each(container, "ports").for_each(|port| fill_with(port, defaults::PORT));
     each(container, "env")
         .filter_map(|variable| variable.pointer_mut("/valueFrom/fieldRef"))
-        .for_each(|field| fill(field, json!({"apiVersion": "v1"})));
+        .for_each(|field| fill_with(field, defaults::FIELD_REF));
 
     for name in ["readinessProbe", "livenessProbe", "startupProbe"] {
         let Some(probe) = container.get_mut(name) else {
             continue;
         };
-        fill(
-            probe,
-            json!({"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}),
-        );
-        probe
-            .get_mut("httpGet")
-            .into_iter()
-            .for_each(|action| fill(action, json!({"path": "/", "scheme": "HTTP"})));
+        fill_with(probe, defaults::PROBE);
+        if let Some(action) = probe.get_mut("httpGet") {
+            fill(action, json!({"path": "/"}));
+            fill_with(action, defaults::HTTP_GET);
+        }
     }
 }
 
@@ -188,7 +155,8 @@ fn only_for_pods(spec: &mut Value) {
         if let Some(limits) = container["resources"].get("limits").cloned() {
             fill(place(container, &["resources", "requests"]), limits);
         }
-        for port in each(container, "ports").filter(|_| is_on_host_network) {
+        if !is_on_host_network { return; }
+        for port in each(container, "ports") {
             let number = port["containerPort"].clone();
             fill(port, json!({"hostPort": number}));
         }

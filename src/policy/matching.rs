@@ -4,6 +4,7 @@
 use serde_json::Value;
 
 use super::request::{Request, entries, items, text};
+use crate::model::Operator;
 use crate::expressions::{Fault, budget};
 
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
@@ -79,15 +80,9 @@ pub(super) fn selects(selector: &Value, labels: &Value) -> bool {
 }
 
 fn meets(expression: &Value, labels: &Value) -> bool {
-    let found = labels.get(text(&expression["key"]));
-    let is_listed = found.is_some_and(|found| items(&expression["values"]).contains(found));
-
-    match text(&expression["operator"]) {
-        "In" => is_listed,
-        "NotIn" => !is_listed,
-        "Exists" => found.is_some(),
-        _ => found.is_none(),
-    }
+    let values = items(&expression["values"]).iter().map(text);
+    let found = labels.get(text(&expression["key"])).map(text);
+    Operator::named(text(&expression["operator"]), values.collect()).accepts(found)
 }
 
 pub(super) fn selects_namespace(selector: &Value, request: &Request) -> Match {
