@@ -21,6 +21,12 @@ inputs:
   only-new:
     description: If true, only what the running revision lacks is reported. It needs from-ref
     default: "false"
+  comment:
+    description: If true, one comment on the pull request is kept up to date. It needs the permission pull-requests write
+    default: "false"
+  token:
+    description: The token with which the comment is written
+    default: ${{ github.token }}
 
 runs:
   using: composite
@@ -42,9 +48,23 @@ runs:
         OUTPUT: ${{ inputs.output }}
         FROM_REF: ${{ inputs.from-ref }}
         ONLY_NEW: ${{ inputs.only-new == 'true' && '--only-new' || '' }}
+        COMMENT: ${{ inputs.comment == 'true' && 'true' || '' }}
       run: |
-        arguments=("--format=$FORMAT" ${ONLY_NEW:+"$ONLY_NEW"} ${FAIL_ON:+"--fail-on=$FAIL_ON"} ${OUTPUT:+"--output=$OUTPUT"} ${FROM_REF:+"--from-ref=$FROM_REF"} --)
+        arguments=(${ONLY_NEW:+"$ONLY_NEW"} ${FAIL_ON:+"--fail-on=$FAIL_ON"} ${FROM_REF:+"--from-ref=$FROM_REF"} --)
         while IFS= read -r path; do
           [ -z "$path" ] || arguments+=("$path")
         done <<<"$PATHS"
-        rolllint check "${arguments[@]}"
+        if [ -n "${COMMENT:-}" ]; then
+          rolllint check --format=markdown "${arguments[@]}" >"$RUNNER_TEMP/rolllint.md" 2>/dev/null || true
+        fi
+        rolllint check "--format=$FORMAT" ${OUTPUT:+"--output=$OUTPUT"} "${arguments[@]}"
+
+    # This is a step of its own so that the check never sees the token.
+    - name: Comment
+      if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request.number }}
+      shell: bash
+      env:
+        TOKEN: ${{ inputs.token }}
+        PULL_REQUEST: ${{ github.event.pull_request.number }}
+        PATHS: ${{ inputs.path }}
+      run: python3 -I "$GITHUB_ACTION_PATH/action/comment.py" "$RUNNER_TEMP/rolllint.md"
