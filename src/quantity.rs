@@ -116,9 +116,12 @@ impl Quantity {
         if self.is_zero() {
             return "0".into();
         }
-        self.binary_spelling()
-            .filter(|_| self.binary)
-            .unwrap_or_else(|| self.decimal_spelling())
+        if self.binary
+            && let Some(spelling) = self.binary_spelling()
+        {
+            return spelling;
+        }
+        self.decimal_spelling()
     }
 
     /// Writes amounts with the largest suffix in which none has a fraction, so that a sum can be

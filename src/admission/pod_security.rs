@@ -79,10 +79,10 @@ pub(super) fn check<'a>(
         .map_or("", YamlNode::text);
     // `latest` means the cluster's own version.
     let own_version = request.cluster.version.map(|minor| format!("v1.{minor}"));
-    let version = own_version
-        .as_deref()
-        .filter(|_| !version.starts_with("v1."))
-        .unwrap_or(version);
+    let version = match &own_version {
+        Some(own) if !version.starts_with("v1.") => own,
+        _ => version,
+    };
     let mut violations = security_violations(pod.spec, level.text(), version);
 
     // The mutated pod is the one that is judged, but only the manifest and the policy can be
@@ -354,8 +354,8 @@ impl<'a> Audit<'a> {
         }
 
         let may_be_root = self.has_own_users();
-        for context in security_contexts(pod).filter(|_| !may_be_root) {
-            if self.minor >= 23 && context.int("runAsUser") == Some(0) {
+        for context in security_contexts(pod) {
+            if !may_be_root && self.minor >= 23 && context.int("runAsUser") == Some(0) {
                 self.forbid(
                     context.get("runAsUser"),
                     "Running as Non-root user",

@@ -63,9 +63,8 @@ fn set_by_admission<'a>(
         .find("PriorityClass", pod.priority.class)
         .map(|class| class.meta.yaml);
     if class.is_some() || pod.priority.class.is_empty() {
-        if let Some(at) = spec
-            .get("priority")
-            .filter(|_| spec.int("priority") != class.int("value").or(Some(0)))
+        if let Some(at) = spec.get("priority")
+            && spec.int("priority") != class.int("value").or(Some(0))
         {
             return invalid(at, "admission computes another priority", CURE);
         }
@@ -140,11 +139,13 @@ fn missing_argument<'a>(request: &AdmissionRequest<'a>) -> Option<Refusal<'a>> {
             .get("templates")
             .items()
             .map(|named| {
+                if named.is_true("clusterScope") {
+                    return None;
+                }
                 let template = request
                     .namespace
                     .objects
-                    .find("AnalysisTemplate", named.str("templateName"))
-                    .filter(|_| !named.is_true("clusterScope"))?;
+                    .find("AnalysisTemplate", named.str("templateName"))?;
                 template.meta.spec().filter(|spec| !spec.has("templates"))
             })
             .collect::<Option<_>>()?;

@@ -89,7 +89,13 @@ impl Branches {
 /// The result of `[ ... ]`, `[[ ... ]]` or `test`. Any other command may succeed or fail.
 pub(super) fn result_of(words: &[String]) -> Taken {
     let words: Vec<_> = words.iter().map(String::as_str).collect();
-    let known = |word: &str| Some(word.is_empty()).filter(|_| !word.contains('$'));
+    let known = |word: &str| {
+        if word.contains('$') {
+            None
+        } else {
+            Some(word.is_empty())
+        }
+    };
 
     let (["[" | "[[", test @ .., "]" | "]]"] | ["test", test @ ..]) = words.as_slice() else {
         return Taken::Maybe;

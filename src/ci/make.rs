@@ -149,7 +149,8 @@ impl Makefile {
     fn rules_for<'n>(&self, name: &'n str) -> Vec<(&Rule, &'n str)> {
         let stem_in = |target: &String| match target.split_once('%') {
             Some((start, end)) => name.strip_prefix(start)?.strip_suffix(end),
-            None => Some("").filter(|_| target == name),
+            None if target == name => Some(""),
+            None => None,
         };
         let rules = self.rules.iter();
         let mut found: Vec<_> = rules

@@ -503,10 +503,11 @@ impl<'r> Shell<'r> {
     /// `lines` are a command and those that it is piped into, the last of which decides.
     fn namespace_of(&self, lines: &[CommandLine]) -> Option<String> {
         let mut given = lines.iter().rev().filter(|line| line.is_for_a_cluster());
-        let for_helm = self
-            .variables
-            .get("HELM_NAMESPACE")
-            .filter(|_| lines[0].program == "helm");
+        let for_helm = if lines[0].program == "helm" {
+            self.variables.get("HELM_NAMESPACE")
+        } else {
+            None
+        };
         let name = given.find_map(CommandLine::namespace).or(for_helm);
         name.map(String::from).or(self.namespace.clone())
     }

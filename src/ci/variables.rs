@@ -33,7 +33,7 @@ impl Variables {
         let is_one_unknown = value.starts_with("${") && value.find('}') == Some(value.len() - 1);
         let is_known = !is_one_unknown && value.len() <= limits::SCRIPT_VALUE_BYTES;
         self.values
-            .insert(name.into(), Some(value.into()).filter(|_| is_known));
+            .insert(name.into(), is_known.then(|| value.into()));
     }
 
     pub fn set_unknown(&mut self, name: &str) {

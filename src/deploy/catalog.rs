@@ -61,9 +61,11 @@ impl Catalog<'_> {
         self.find_own(kind, namespace, name).or_else(|| {
             let fallback = self.fallback?;
             let is_alone = fallback.entries.get(&(kind.into(), name.into()))?.len() == 1;
-            fallback
-                .find_own(kind, namespace, name)
-                .filter(|_| is_alone)
+            if is_alone {
+                fallback.find_own(kind, namespace, name)
+            } else {
+                None
+            }
         })
     }
 

@@ -24,7 +24,12 @@ pub enum Deployer {
 impl Deployer {
     /// What a dumped declaration deploys is in the dump too.
     pub fn of(header: &Header) -> Option<Self> {
-        Self::named(header.group(), header.kind).filter(|_| !live::is_live(header.yaml))
+        let deployer = Self::named(header.group(), header.kind)?;
+        if live::is_live(header.yaml) {
+            None
+        } else {
+            Some(deployer)
+        }
     }
 
     pub fn named(group: &str, kind: &str) -> Option<Self> {

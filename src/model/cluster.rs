@@ -174,10 +174,10 @@ impl<'a> ClusterObjects<'a> {
         let mut configs = cluster_scoped
             .iter()
             .filter(|object| node_groups::is_cluster_config(&object.meta));
-        let cluster_config = configs
-            .next()
-            .filter(|_| configs.next().is_none())
-            .map(|object| object.meta.yaml);
+        let cluster_config = match (configs.next(), configs.next()) {
+            (Some(only), None) => Some(only.meta.yaml),
+            _ => None,
+        };
         drop(configs);
 
         // What a dump or the settings say of the nodes wins over the file that the cluster was made

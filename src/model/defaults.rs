@@ -53,7 +53,17 @@ const OF_OTHER_TYPES: Defaults = &[
 
 /// Whether a value of a field with this name is the same as leaving the field out.
 pub(super) fn is_default(key: &str, text: &str) -> bool {
-    [POD, CONTAINER, PORT, FIELD_REF, VOLUME_OF_FILES, HTTP_GET, PROBE, NOT_STORED, OF_OTHER_TYPES]
-        .iter()
-        .any(|defaults| defaults.contains(&(key, text)))
+    [
+        POD,
+        CONTAINER,
+        PORT,
+        FIELD_REF,
+        VOLUME_OF_FILES,
+        HTTP_GET,
+        PROBE,
+        NOT_STORED,
+        OF_OTHER_TYPES,
+    ]
+    .iter()
+    .any(|defaults| defaults.contains(&(key, text)))
 }

@@ -120,7 +120,10 @@ impl<'o, 'a> Owners<'o, 'a> {
         named
             .filter(|owner| owner.workload_kind().is_some())
             .or_else(|| {
-                let (parent, _) = name.rsplit_once('-').filter(|_| kind == "ReplicaSet")?;
+                if kind != "ReplicaSet" {
+                    return None;
+                }
+                let (parent, _) = name.rsplit_once('-')?;
                 self.find("apps", "Deployment", parent, owned).or(self.find(
                     "argoproj.io",
                     "Rollout",

@@ -166,9 +166,11 @@ fn group_with_room<'a>(node: &Node, cluster: &ClusterObjects<'a>) -> Option<Yaml
         .filter(|other| other.labels.get(node_groups::GROUP_LABEL) == Some(name))
         .count();
 
-    group
-        .get("maxSize")
-        .filter(|_| group.int("maxSize") > Some(members as i64))
+    if group.int("maxSize")? > members as i64 {
+        group.get("maxSize")
+    } else {
+        None
+    }
 }
 
 /// Pools that are described say for themselves how far they grow.

@@ -153,12 +153,14 @@ impl<'a> Workload<'a> {
 
     /// A StatefulSet's `maxUnavailable`, which only some versions of Kubernetes heed.
     pub fn gated_max_unavailable(&self) -> Option<YamlNode<'a>> {
+        if self.kind != WorkloadKind::StatefulSet {
+            return None;
+        }
         self.meta
             .spec()
             .get("updateStrategy")
             .get("rollingUpdate")
             .get("maxUnavailable")
-            .filter(|_| self.kind == WorkloadKind::StatefulSet)
     }
 
     /// The ordinals of its pods at a size.

@@ -38,7 +38,7 @@ pub(super) fn validate(validations: &Value, scope: &mut CelScope) -> Result<Opti
         failed = Some(validation);
         scope.holds(text(&validation["expression"]))
     }))?;
-    let Some(validation) = failed.filter(|_| !holds) else {
+    let (false, Some(validation)) = (holds, failed) else {
         return Ok(None);
     };
 

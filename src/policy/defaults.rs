@@ -49,7 +49,13 @@ pub(super) fn fill(mapping: &mut Value, defaults: Value) {
 
 fn fill_with(mapping: &mut Value, defaults: Defaults) {
     let typed = |text: &str| text.parse::<i64>().map_or(text.into(), Value::from);
-    fill(mapping, defaults.iter().map(|&(key, text)| (key, typed(text))).collect());
+    fill(
+        mapping,
+        defaults
+            .iter()
+            .map(|&(key, text)| (key, typed(text)))
+            .collect(),
+    );
 }
 
 pub(super) fn each<'v>(
@@ -98,9 +104,12 @@ fn is_dropped(key: &str, value: &Value) -> bool {
 }
 
 fn pod_spec(spec: &mut Value) {
-    fill(spec, json!({"restartPolicy": "Always", "securityContext": {}}));
- fill_with(spec, defaults::POD);
-if let Some(account) = spec
+    fill(
+        spec,
+        json!({"restartPolicy": "Always", "securityContext": {}}),
+    );
+    fill_with(spec, defaults::POD);
+    if let Some(account) = spec
         .get("serviceAccountName")
         .or(spec.get("serviceAccount"))
         .cloned()
@@ -127,10 +136,13 @@ if let Some(account) = spec
 
 fn container(container: &mut Value) {
     let pull_policy = default_pull_policy(text(&container["image"]));
-    fill(container, json!({"resources": {}, "imagePullPolicy": pull_policy}));
- fill_with(container, defaults::CONTAINER);
+    fill(
+        container,
+        json!({"resources": {}, "imagePullPolicy": pull_policy}),
+    );
+    fill_with(container, defaults::CONTAINER);
 
-each(container, "ports").for_each(|port| fill_with(port, defaults::PORT));
+    each(container, "ports").for_each(|port| fill_with(port, defaults::PORT));
     each(container, "env")
         .filter_map(|variable| variable.pointer_mut("/valueFrom/fieldRef"))
         .for_each(|field| fill_with(field, defaults::FIELD_REF));
@@ -155,7 +167,9 @@ fn only_for_pods(spec: &mut Value) {
         if let Some(limits) = container["resources"].get("limits").cloned() {
             fill(place(container, &["resources", "requests"]), limits);
         }
-        if !is_on_host_network { return; }
+        if !is_on_host_network {
+            return;
+        }
         for port in each(container, "ports") {
             let number = port["containerPort"].clone();
             fill(port, json!({"hostPort": number}));

@@ -91,10 +91,10 @@ fn unfilled_variable(value: YamlNode<'_>) -> Option<&str> {
         let rest = &value.text()[start..];
         let is_a_name =
             rest[2..].starts_with(|letter: char| letter.is_ascii_alphabetic() || letter == '_');
-        return rest
-            .find('}')
-            .filter(|_| is_a_name)
-            .map(|end| &rest[..=end]);
+        return match rest.find('}') {
+            Some(end) if is_a_name => Some(&rest[..=end]),
+            _ => None,
+        };
     }
 
     let entries = value.entries().filter(|(key, _)| key.text() != "message");

@@ -4,8 +4,8 @@
 use serde_json::Value;
 
 use super::request::{Request, entries, items, text};
-use crate::model::Operator;
 use crate::expressions::{Fault, budget};
+use crate::model::Operator;
 
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 

@@ -16,10 +16,9 @@ pub(super) struct Bound {
 impl Bound {
     /// The params to run it with, which are none if it is not about the request.
     fn runs(&self, request: &Request, is_enforced: bool) -> Answer<Vec<Data>> {
-        let unless_forgiven = |fault| {
-            Stop::of(fault, &self.policy["failurePolicy"])
-                .filter(|_| is_enforced)
-                .map_or(Ok(Vec::new()), Err)
+        let unless_forgiven = |fault| match Stop::of(fault, &self.policy["failurePolicy"]) {
+            Some(stop) if is_enforced => Err(stop),
+            _ => Ok(Vec::new()),
         };
 
         let constraints = [

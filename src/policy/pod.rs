@@ -136,8 +136,7 @@ fn daemon(pod: &mut Value) -> Value {
         own_node,
     );
 
-    let on_host_network =
-        Some("network-unavailable").filter(|_| pod["spec"]["hostNetwork"] == true);
+    let on_host_network = (pod["spec"]["hostNetwork"] == true).then_some("network-unavailable");
     for condition in [
         "not-ready",
         "unreachable",

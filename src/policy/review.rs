@@ -367,9 +367,7 @@ impl<'r, 'a> Reviewer<'r, 'a> {
     /// A value that is not filled in yet, and that a refusal may be about.
     fn placeholder(&self, denial: &Denial, request: &Request) -> Option<YamlNode<'a>> {
         if let Some(field) = self.field(&denial.pointer, request) {
-            return field
-                .find(&YamlNode::is_placeholder)
-                .filter(|_| field.is_scalar());
+            return (field.is_scalar() && field.is_placeholder()).then_some(field);
         }
 
         let pod = self.workload.pod?;

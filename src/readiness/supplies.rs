@@ -57,7 +57,11 @@ impl<'a> Supplies<'a> {
             }
             _ => return None,
         };
-        Some(holder).filter(|_| !self.may_be_written_by_a_job(reference))
+        if self.may_be_written_by_a_job(reference) {
+            None
+        } else {
+            Some(holder)
+        }
     }
 
     /// A Job may write to an object whose name it is told, or that a Role lets be changed.

@@ -183,9 +183,10 @@ impl<'a> Prover<'a> {
         let settings = self.context.target.settings;
         let mut originals =
             self.objects_around(&self.context.target.desired, finding.object?.namespace);
-        let own = self
-            .all_that_a_budget_bears_on(finding)
-            .filter(|_| judged == Judged::Affected);
+        let own = match judged {
+            Judged::Affected => self.all_that_a_budget_bears_on(finding),
+            Judged::All => None,
+        };
         if let Some(own) = &own {
             originals.retain(|object| {
                 !matches!(object.body, Body::Workload(_) | Body::Budget(_))

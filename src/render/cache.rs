@@ -44,7 +44,11 @@ pub struct RenderCache {
 impl RenderCache {
     pub fn new(uses_disk: bool) -> Self {
         Self {
-            folder: CacheFolder::named("renders-v3").filter(|_| uses_disk),
+            folder: if uses_disk {
+                CacheFolder::named("renders-v3")
+            } else {
+                None
+            },
             known: Mutex::default(),
             versions: Default::default(),
             has_shrunk: AtomicBool::new(false),

@@ -159,12 +159,10 @@ fn fill(written: YamlNode, values: &BTreeMap<&str, &str>) -> Value {
         // `${{NAME}}` as a whole value is read as JSON, and stays text if it is none.
         let text = fill_text(value.text(), values);
         let is_json = value.text().starts_with("${{") && value.text().ends_with("}}");
-        Some(
-            serde_json::from_str(&text)
-                .ok()
-                .filter(|_| is_json)
-                .unwrap_or(Value::String(text)),
-        )
+        Some(match serde_json::from_str(&text) {
+            Ok(value) if is_json => value,
+            _ => Value::String(text),
+        })
     })
 }
 
@@ -176,7 +174,11 @@ fn fill_text(text: &str, values: &BTreeMap<&str, &str>) -> String {
     reference
         .replace_all(text, |found: &Captures| {
             let is_whole = found[0].len() == text.len();
-            let name = found.get(1).or(found.get(2).filter(|_| is_whole));
+            let name = if is_whole {
+                found.get(1).or(found.get(2))
+            } else {
+                found.get(1)
+            };
             name.and_then(|name| values.get(name.as_str()))
                 .map_or(found[0].to_owned(), |value| (*value).to_owned())
         })

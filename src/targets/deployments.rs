@@ -109,7 +109,10 @@ fn named_by_gaps(branch: &Branch, request: &LoadRequest) -> Vec<PathBuf> {
         let has_gaps = unit
             .rendered_so_far()
             .is_some_and(|own| !own.omissions.gaps.is_empty());
-        let Some(object) = declared.excerpt().filter(|_| has_gaps) else {
+        if !has_gaps {
+            continue;
+        }
+        let Some(object) = declared.excerpt() else {
             continue;
         };
 

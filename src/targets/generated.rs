@@ -128,7 +128,7 @@ fn gap_of(policy: &Header, all: &[Header]) -> Option<Gap> {
 
     let source = policy.yaml.source();
     Some(Gap {
-        line: Some(limits[0].line()).filter(|_| source.origin == Origin::File),
+        line: (source.origin == Origin::File).then(|| limits[0].line()),
         subject: Some(ApplierName::object(policy.kind, "", policy.name)),
         ..Gap::new(GapKind::AdmissionPolicy, &source.path, cause)
     })

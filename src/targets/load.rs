@@ -29,7 +29,9 @@ pub fn load(request: &LoadRequest) -> LoadedInput {
         .and_then(|revision| running::attach(revision, &mut input, request));
     complete(&mut input, request);
 
-    if let Some(mut earlier) = earlier.filter(|_| request.keeps_earlier) {
+    if let Some(mut earlier) = earlier
+        && request.keeps_earlier
+    {
         add_clusters(&mut earlier.input, &snapshots, request);
         complete(&mut earlier.input, request);
         input.earlier = Some(Box::new(earlier));

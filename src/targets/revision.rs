@@ -42,10 +42,9 @@ pub(super) fn load(request: &LoadRequest) -> LoadedInput {
                     ProblemKind::NeedsNetwork(_) | ProblemKind::LacksValue
                 )
             {
-                let remark = Remark::NotDeployed(problem.clone());
-                failures
-                    .remarks
-                    .extend(Some(remark).filter(|_| !unit.is_part()));
+                if !unit.is_part() {
+                    failures.remarks.push(Remark::NotDeployed(problem.clone()));
+                }
                 continue;
             }
 

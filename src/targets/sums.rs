@@ -184,10 +184,8 @@ fn sum(group: &[&Summand]) -> LoadedTarget {
         cluster: joined(|target| &target.cluster),
         upstream: joined(|target| &target.upstream),
         // What is not being changed is running as it stands.
-        running: Some(joined(|target| {
-            target.running.as_ref().unwrap_or(&target.files)
-        }))
-        .filter(|_| has_running),
+        running: has_running
+            .then(|| joined(|target| target.running.as_ref().unwrap_or(&target.files))),
         summands: members
             .iter()
             .map(|target| (target.name.clone(), target.files.clone()))

@@ -42,7 +42,10 @@ pub(super) fn is_template(source: &Source, parsed: &[Parsed]) -> bool {
 /// parse, hold no directive, and lie in no condition or loop.
 pub(super) fn plain_documents(source: &Source, parsed: Vec<Parsed>) -> Vec<Document> {
     let text = &source.text;
-    let Some(block_word) = BLOCK_WORD.as_ref().filter(|_| !text.contains(YTT_SIGN)) else {
+    if text.contains(YTT_SIGN) {
+        return Vec::new();
+    }
+    let Some(block_word) = BLOCK_WORD.as_ref() else {
         return Vec::new();
     };
 

@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 import yaml
+
 from control_plane import Api, Object, control_plane
 
 TABLE = Path(__file__).resolve().parents[2] / "fixtures" / "neighbours.yaml"

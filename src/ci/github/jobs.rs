@@ -108,11 +108,13 @@ impl JobRun<'_> {
             self.job.get("defaults").get("run"),
             self.workflow.get("defaults").get("run"),
         ];
-        let written = settings
+        let written = match settings
             .into_iter()
             .find_map(|settings| settings.get("working-directory"))
-            .filter(|_| step.has("run"))
-            .map_or("", YamlNode::text);
+        {
+            Some(folder) if step.has("run") => folder.text(),
+            _ => "",
+        };
 
         let folder = &mut self.shell.folder;
         folder.current = folder.top.clone();

@@ -185,8 +185,11 @@ impl Application<'_> {
 
     fn find(&self, source: YamlNode, path: &str) -> Result<Found, GapCause> {
         let url = source.str("repoURL");
-        let remote = Some(Remote::git(url, source.str("targetRevision")))
-            .filter(|_| !url.is_empty() && !guesses::has_placeholder(url));
+        let remote = if url.is_empty() || guesses::has_placeholder(url) {
+            None
+        } else {
+            Some(Remote::git(url, source.str("targetRevision")))
+        };
 
         GitPath {
             remote,
@@ -297,8 +300,9 @@ impl Application<'_> {
         chart: &Found,
         doubt: &mut Option<Doubt>,
     ) -> Result<Vec<PathBuf>, GapCause> {
-        let Some(wildcard) = name.find(['*', '?', '[']).filter(|_| !name.contains("://")) else {
-            return Ok(vec![self.file(name, chart, doubt)?]);
+        let wildcard = match name.find(['*', '?', '[']) {
+            Some(wildcard) if !name.contains("://") => wildcard,
+            _ => return Ok(vec![self.file(name, chart, doubt)?]),
         };
 
         let (folder, pattern) =

@@ -114,8 +114,11 @@ impl Generators<'_> {
             .take_while(|part| !part.contains(['*', '?', '[', '{']))
             .collect();
         let url = written.str("repoURL");
-        let remote = Some(Remote::git(url, written.str("revision")))
-            .filter(|_| !guesses::has_placeholder(url));
+        let remote = if guesses::has_placeholder(url) {
+            None
+        } else {
+            Some(Remote::git(url, written.str("revision")))
+        };
         let root = GitPath {
             remote,
             path: &stem.join("/"),

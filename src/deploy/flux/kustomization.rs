@@ -90,7 +90,7 @@ pub fn as_root_of(
 
     let spec = root.spec();
     let found = source::find(spec.get("sourceRef"), spec.str("path"), &root, context).ok()?;
-    Some(root).filter(|_| paths::is_within(file, &found.path))
+    paths::is_within(file, &found.path).then_some(root)
 }
 
 fn unit(
@@ -158,7 +158,9 @@ fn unit(
         customization
             .fields
             .insert("resources".into(), names.collect());
-        plain_files = Some(resources).filter(|_| is_plain && !files::is_cached(&found.path));
+        if is_plain && !files::is_cached(&found.path) {
+            plain_files = Some(resources);
+        }
     }
 
     let mut unit = match plain_files {

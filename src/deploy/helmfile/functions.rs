@@ -45,7 +45,10 @@ fn is_a_test(action: &str) -> bool {
 
 /// Whether an action sets a variable that another one tests.
 fn is_tested_later(action: &str, template: &str) -> bool {
-    let Some((variable, _)) = action.split_once('=').filter(|_| action.contains("env")) else {
+    if !action.contains("env") {
+        return false;
+    }
+    let Some((variable, _)) = action.split_once('=') else {
         return false;
     };
     let variable = variable.trim_matches([' ', '-', ':']);

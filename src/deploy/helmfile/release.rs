@@ -287,21 +287,16 @@ impl<'r, 's> Release<'r, 's> {
     }
 
     fn remote(&mut self, chart: &str) -> Result<Remote, GapCause> {
-        if let Some((name, version)) = chart
-            .rsplit('/')
-            .next()
-            .and_then(paths::archive_name)
-            .filter(|_| chart.contains("://"))
+        if let Some((name, version)) = chart.rsplit('/').next().and_then(paths::archive_name)
+            && chart.contains("://")
         {
             return Ok(Remote::chart(chart, name, version));
         }
 
         let version = self.text("version")?;
-        let Some((alias, name)) = chart
-            .split_once('/')
-            .filter(|_| !chart.starts_with("oci://"))
-        else {
-            return Ok(Remote::oci_chart(chart, &version));
+        let (alias, name) = match chart.split_once('/') {
+            Some(parts) if !chart.starts_with("oci://") => parts,
+            _ => return Ok(Remote::oci_chart(chart, &version)),
         };
         if chart.starts_with('.') || chart.contains("://") {
             return Err(Absence::Chart(chart.into()).into());

@@ -86,8 +86,8 @@ impl<'s> State<'s> {
         }
         for part in source.text.split("\n---") {
             // Before version 1, a part could use the values of its own environments.
-            if let Some(block) =
-                top_level_block(part, "environments:").filter(|_| part.contains("releases:"))
+            if let Some(block) = top_level_block(part, "environments:")
+                && part.contains("releases:")
             {
                 self.filled(&block, file, None)?
                     .into_iter()
@@ -335,12 +335,11 @@ impl<'s> State<'s> {
     }
 
     pub fn read_file(&mut self, path: &Path) -> Option<Arc<Source>> {
-        let source = self
-            .context
-            .files
-            .read(path)
-            .ok()
-            .filter(|_| self.context.worktree.holds(path, self.context.files))?;
+        let source = self.context.files.read(path).ok()?;
+        if !self.context.worktree.holds(path, self.context.files) {
+            return None;
+        }
+
         self.read.push(path.to_owned());
         Some(source)
     }

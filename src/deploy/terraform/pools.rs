@@ -392,8 +392,17 @@ fn of_gke<'v>(cluster: &'v Value, pools: &[&Value]) -> Groups<'v> {
         let config = pool.block("node_config");
         let setting = |name| config?.get(name);
         let has_own_size = config.is_some_and(|config| config.is_unknown());
+
+        // The default pool is written in the cluster itself, whose name and zones are not its own.
+        let own = |key| {
+            if std::ptr::eq(pool, cluster) {
+                None
+            } else {
+                pool.get(key)
+            }
+        };
         let group = Group {
-            name: pool.get("name").filter(|_| !std::ptr::eq(pool, cluster)),
+            name: own("name"),
             types: setting("machine_type")
                 .cloned()
                 .or((!has_own_size).then(|| "e2-medium".into())),
@@ -404,9 +413,7 @@ fn of_gke<'v>(cluster: &'v Value, pools: &[&Value]) -> Groups<'v> {
                 .or(cluster.get("default_max_pods_per_node")),
             labels: setting("labels"),
             taints: taints(setting("taint")),
-            zones: pool
-                .get("node_locations")
-                .filter(|_| !std::ptr::eq(pool, cluster)),
+            zones: own("node_locations"),
         };
         groups.push(group.to_value(Provider::Gke, pool));
     }

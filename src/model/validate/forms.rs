@@ -156,7 +156,10 @@ pub(super) fn check<'a>(owner: &str, field: &str, value: YamlNode<'a>, reader: &
             "write five fields, such as \"0 3 * * *\"",
         );
     }
-    let Some(demand) = demand(owner, field).filter(|_| !text.is_empty()) else {
+    if text.is_empty() {
+        return;
+    }
+    let Some(demand) = demand(owner, field) else {
         return;
     };
 

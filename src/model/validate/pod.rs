@@ -151,7 +151,9 @@ fn placement<'a>(pod: &PodSpec<'a>, reader: &mut Reader<'a>) {
 
 /// On the host network only the pod is refused, since only there are the host ports filled in.
 fn host_ports<'a>(pod: &PodSpec<'a>, reader: &mut Reader<'a>) {
-    if let Some(at) = pod.repeated_host_port().filter(|_| !pod.host_network) {
+    if let Some(at) = pod.repeated_host_port()
+        && !pod.host_network
+    {
         reader.refuse(
             at,
             format!("the pod takes host port {} twice", at.text()),

@@ -116,9 +116,8 @@ fn canary<'a>(block: YamlNode<'a>, reader: &mut Reader<'a>) {
                 "start each action with its own `- `",
             );
         }
-        if let Some(at) = step
-            .get("setWeight")
-            .filter(|_| step.int("setWeight") > Some(full_weight))
+        if let Some(at) = step.get("setWeight")
+            && step.int("setWeight") > Some(full_weight)
         {
             reader.refuse(
                 at,
@@ -129,7 +128,7 @@ fn canary<'a>(block: YamlNode<'a>, reader: &mut Reader<'a>) {
         if let Some(at) = ["setCanaryScale", "setHeaderRoute", "setMirrorRoute"]
             .iter()
             .find_map(|kind| step.get(kind))
-            .filter(|_| routing.is_none())
+            && routing.is_none()
         {
             reader.refuse(
                 at,

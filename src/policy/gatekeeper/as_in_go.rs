@@ -47,12 +47,12 @@ pub(super) fn prepare(name: &str, mut arguments: Vec<Value>) -> Call {
     // The two differ in where they let a match be empty.
     let may_be_empty =
         regex(pattern, |own| own.is_match("")) != Ok(false) || pattern.contains(r"\b");
-    match pattern_of_go(pattern).filter(|_| !may_be_empty) {
-        Some(translated) => {
+    match pattern_of_go(pattern) {
+        Some(translated) if !may_be_empty => {
             arguments[position] = translated.into();
             Call::Delegated(arguments)
         }
-        None => Call::MayDiffer,
+        _ => Call::MayDiffer,
     }
 }
 

@@ -111,12 +111,10 @@ impl Constraint {
         request: &Request,
     ) -> Result<Option<Denial>, Fault> {
         let pointer = format!("/{}", text(&expansion["templateSource"]).replace('.', "/"));
-        let Some(mut object) = request
-            .object()
-            .pointer(&pointer)
-            .cloned()
-            .filter(|_| expansion["generatedGVK"]["kind"] == "Pod")
-        else {
+        if expansion["generatedGVK"]["kind"] != "Pod" {
+            return Ok(None);
+        }
+        let Some(mut object) = request.object().pointer(&pointer).cloned() else {
             return Ok(None);
         };
         set(

@@ -137,10 +137,9 @@ impl Assignment<'_> {
                 let is_meant = |item: &Value| *wanted == "*" || printed(&item[key]) == *wanted;
                 let mut list: Vec<_> = items(current)
                     .iter()
-                    .map(|item| {
-                        self.below(item, depth + 1)
-                            .filter(|_| is_meant(item))
-                            .unwrap_or(item.clone())
+                    .map(|item| match self.below(item, depth + 1) {
+                        Some(changed) if is_meant(item) => changed,
+                        _ => item.clone(),
                     })
                     .collect();
 

@@ -59,7 +59,10 @@ impl Rego {
         static COMPILED: Memo<Option<Compiled>> = Memo::new();
 
         let source = self.modules.concat();
-        let user = Some(("userInfo", UNKNOWN_USER)).filter(|_| request.controller.is_none());
+        let user = request
+            .controller
+            .is_none()
+            .then_some(("userInfo", UNKNOWN_USER));
         if let Some((_, need)) = NEEDS
             .into_iter()
             .chain(user)

@@ -22,8 +22,10 @@ pub(super) enum Mismatch {
 /// The sign before the bracket, which is empty for a condition, and the key.
 pub(super) fn anchor(key: &str) -> Option<(&str, &str)> {
     let (sign, rest) = key.trim().split_once('(')?;
-    Some((sign, rest.strip_suffix(')')?))
-        .filter(|_| matches!(sign, "" | "=" | "X" | "^" | "<" | "+"))
+    match sign {
+        "" | "=" | "X" | "^" | "<" | "+" => Some((sign, rest.strip_suffix(')')?)),
+        _ => None,
+    }
 }
 
 pub(super) fn has_condition(pattern: &Value) -> bool {

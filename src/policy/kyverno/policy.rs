@@ -22,8 +22,8 @@ pub fn engine(meta: &Meta, all: &[&Meta]) -> Box<dyn Engine> {
         .filter_map(|other| other.spec())
         .map(YamlNode::to_json)
         .collect();
-    let namespace = Some(meta.namespace.to_owned())
-        .filter(|_| meta.kind == "Policy" || meta.kind.starts_with("Namespaced"));
+    let is_namespaced = meta.kind == "Policy" || meta.kind.starts_with("Namespaced");
+    let namespace = is_namespaced.then(|| meta.namespace.to_owned());
 
     if meta.group == "policies.kyverno.io" {
         return Box::new(CelPolicy {
@@ -177,10 +177,10 @@ impl RulePolicy {
         is_enforced?;
 
         // An update of an object that broke the rule already is let through.
-        if let Some(old) = view.old.clone().filter(|_| {
-            rule["validate"]["allowExistingViolations"] != false
-                && rule["validate"]["cel"].is_null()
-        }) && rule::validate(rule, &view.with_object(old))?.is_some()
+        if rule["validate"]["allowExistingViolations"] != false
+            && rule["validate"]["cel"].is_null()
+            && let Some(old) = view.old.clone()
+            && rule::validate(rule, &view.with_object(old))?.is_some()
         {
             return Ok(None);
         }

@@ -52,11 +52,10 @@ fn combined(clause: &Value, each: impl Iterator<Item = Match>) -> Match {
 }
 
 fn filters(clause: &Value) -> impl Iterator<Item = &Value> {
-    let own = Some(clause).filter(|_| {
-        entries(&clause["resources"]).next().is_some()
-            || clause["subjects"].is_array()
-            || clause["clusterRoles"].is_array()
-    });
+    let is_a_filter = entries(&clause["resources"]).next().is_some()
+        || clause["subjects"].is_array()
+        || clause["clusterRoles"].is_array();
+    let own = is_a_filter.then_some(clause);
     items(&clause["any"])
         .iter()
         .chain(items(&clause["all"]))

@@ -119,7 +119,11 @@ fn common_stem<'t>(one: &'t str, other: &str) -> &'t str {
         .map(|(at, _)| &one[..=at])
         .take_while(|stem| other.starts_with(stem));
 
-    stems.last().filter(|_| is_name).unwrap_or_default()
+    if is_name {
+        stems.last().unwrap_or_default()
+    } else {
+        ""
+    }
 }
 
 #[cfg(test)]

@@ -123,8 +123,13 @@ impl Overlay {
             beside.any(|other| guesses::is_sample_of(&other, path))
         };
 
-        let absent = self.absent.iter().filter(|_| self.does_without_ignored);
+        let absent = if self.does_without_ignored {
+            &self.absent[..]
+        } else {
+            &[]
+        };
         absent
+            .iter()
             .filter(|file| paths::is_within(&file.path, &worktree.top))
             .filter(|file| {
                 file.generated == Some(Generated::Secret)

@@ -27,7 +27,7 @@ pub fn parse(reference: &str) -> Option<(Remote, String)> {
         .map(|at| at + 6 + rest[at + 6..].find('/').unwrap_or(rest.len() - at - 6))
         .or(rest.find("//"))
         .or(rest.find(".git/").map(|at| at + 4))
-        .or(Some(rest.len()).filter(|_| rest.ends_with(".git")));
+        .or(rest.ends_with(".git").then_some(rest.len()));
     let is_file = [".yaml", ".yml", ".json"]
         .iter()
         .any(|ending| rest.ends_with(ending));

@@ -189,8 +189,10 @@ impl Provenance for Objects {
     }
 
     fn inputs_with_lost_comments(&self) -> Vec<&Path> {
-        let inputs = self.origins.inputs.iter().map(PathBuf::as_path);
-        inputs.filter(|_| !self.origins.is_plan).collect()
+        if self.origins.is_plan {
+            return Vec::new();
+        }
+        self.origins.inputs.iter().map(PathBuf::as_path).collect()
     }
 
     /// Many teams keep their variables files out of git.

@@ -20,10 +20,10 @@ pub(super) fn check<'a>(_: &Target<'a>, upgrade: &Upgrade<'a>, findings: &mut Fi
         let meta = workload.meta;
         let at = workload.replicas_at().unwrap_or(meta.at());
         // While an upgrade hangs, a Pending pod is its cause, and is told there.
-        let absentee = upgrade
-            .ending
-            .absentee_of(workload)
-            .filter(|_| upgrade.ending.hang.is_none());
+        let absentee = match upgrade.ending.hang {
+            Some(_) => None,
+            None => upgrade.ending.absentee_of(workload),
+        };
 
         if let Some(absentee) = absentee {
             // That some pod stays away is certain. Which one does may depend on the placement.

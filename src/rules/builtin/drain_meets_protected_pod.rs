@@ -11,7 +11,11 @@ const MARKS: &[(&str, &str)] = &[
 ];
 
 pub(super) fn check<'a>(_: &Target<'a>, upgrade: &Upgrade<'a>, findings: &mut Findings<'a>) {
-    for &(workload, fewest) in upgrade.fewest_serving.iter().filter(|_| !upgrade.is_loss) {
+    if upgrade.is_loss {
+        return;
+    }
+
+    for &(workload, fewest) in &upgrade.fewest_serving {
         let (meta, Some(pod)) = (workload.meta, workload.pod) else {
             continue;
         };

@@ -8,11 +8,10 @@ use crate::yaml::Lookup;
 /// Only a dump lists every namespace, and even then a new one may be made on the way.
 pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<'a>) {
     let name = context.namespace.name;
-    let Some((workload, _)) = context
-        .pods()
-        .next()
-        .filter(|_| !context.namespace.is_defined())
-    else {
+    if context.namespace.is_defined() {
+        return;
+    }
+    let Some((workload, _)) = context.pods().next() else {
         return;
     };
 

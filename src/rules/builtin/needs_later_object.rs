@@ -84,7 +84,9 @@ fn report<'a>(hang: &Hang<'a>, running: Option<&ClusterObjects>, findings: &mut 
         Want::Object(reference) => {
             let is_running =
                 running.is_some_and(|running| earlier_self(awaited, running).is_some());
-            if let Some(key) = reference.key.filter(|_| is_running) {
+            if let Some(key) = reference.key
+                && is_running
+            {
                 what = format!("the key {} of {what}", key.text());
                 at = key;
             }
@@ -119,11 +121,11 @@ fn report<'a>(hang: &Hang<'a>, running: Option<&ClusterObjects>, findings: &mut 
         .about(format!("{} {}", awaited.kind, awaited.name))
         .note(consequence);
 
-    match awaited.applier.zip(waiter.applier).filter(|_| !hooks::is_same_deploy(waiter, awaited)) {
-        Some((later, own)) => finding
+    match awaited.applier.zip(waiter.applier) {
+        Some((later, own)) if !hooks::is_same_deploy(waiter, awaited) => finding
             .note(format!("It is deployed by {}, which waits for {}.", later.name, own.name))
             .help(format!("deploy the {} first, in a unit that {} depends on", awaited.kind, own.name)),
-        None => finding.help(format!(
+        _ => finding.help(format!(
             "make the {} a hook of the same phase with a lower weight, or put it in an earlier wave",
             awaited.kind
         )),

@@ -69,7 +69,9 @@ pub(super) fn check<'a>(context: &TargetContext<'a>, findings: &mut Findings<'a>
         });
     }
     for meta in cluster.objects().map(|object| &object.meta) {
-        if let Some(applier) = meta.applier.filter(|_| context.target.judges(meta)) {
+        if let Some(applier) = meta.applier
+            && context.target.judges(meta)
+        {
             all.extend(
                 fault_of(meta, applier).map(|(cause, at)| of_object(meta, applier, cause, at)),
             );

@@ -75,7 +75,7 @@ fn of_pod<'a>(
     cluster: &ClusterObjects<'a>,
 ) -> Vec<Wanting<'a>> {
     let mut all = Vec::new();
-    let Some(pod) = workload.pod.filter(|_| workload.workload_ref.is_none()) else {
+    let (Some(pod), None) = (workload.pod, &workload.workload_ref) else {
         return all;
     };
     let mut add = |want, awaited: &'a Meta<'a>, at| {
@@ -89,10 +89,11 @@ fn of_pod<'a>(
 
     for reference in references(pod) {
         let name = reference.name.text();
-        let maker = supplies
-            .produced_secrets
-            .get(name)
-            .filter(|_| supplies.is_produced(&reference));
+        let maker = if supplies.is_produced(&reference) {
+            supplies.produced_secrets.get(name)
+        } else {
+            None
+        };
         if let Some(needed) = namespace
             .objects
             .find(reference.kind, name)
@@ -105,10 +106,8 @@ fn of_pod<'a>(
     }
 
     for (word, at) in mentions::words_about_jobs(pod) {
-        if let Some(job) = namespace
-            .objects
-            .find("Job", word)
-            .filter(|_| workload.rolls())
+        if let Some(job) = namespace.objects.find("Job", word)
+            && workload.rolls()
         {
             add(Want::Job, &job.meta, at);
         }

@@ -33,20 +33,18 @@ pub fn find<'a>(
         }
     }
 
-    let shared_volume = held_volume(
-        ByRevision {
+    let mut shared_volume = None;
+    if workload.max_replicas() > 1 && workload.rolls() && cluster.nodes.len() != 1 {
+        let replicas = ByRevision {
             old: pods.new,
             new: pods.new,
-        },
-        cluster,
-    )
-    .filter(|_| workload.max_replicas() > 1 && workload.rolls() && cluster.nodes.len() != 1);
-    cautions.extend(shared_volume.map(Caution::SharedVolume));
-    cautions.extend(
-        left_zone(pods)
-            .filter(|_| !workload.claim_templates.is_empty() && own.previous.is_some())
-            .map(Caution::LeavesZone),
-    );
+        };
+        shared_volume = held_volume(replicas, cluster);
+        cautions.extend(shared_volume.map(Caution::SharedVolume));
+    }
+    if !workload.claim_templates.is_empty() && own.previous.is_some() {
+        cautions.extend(left_zone(pods).map(Caution::LeavesZone));
+    }
     cautions.extend(dead_nodes(rollout, replicas));
 
     let must_surge = replicas > 0 && rollout.controller(rollout.smallest_size()).must_surge();
@@ -171,7 +169,9 @@ fn dead_nodes<'a>(rollout: &SingleRollout<'_, 'a>, replicas: u32) -> Option<Caut
         .map(|node| &scheduler.nodes[node]);
     let dead: Vec<_> = nodes.filter(|node| !node.is_ready).collect();
     let count = dead.len() as u32;
+    if count < allowance.unavailable.max(allowance.surge) {
+        return None;
+    }
     dead.first()
-        .filter(|_| count >= allowance.unavailable.max(allowance.surge))
         .map(|&first| Caution::DeadNodes { count, first })
 }

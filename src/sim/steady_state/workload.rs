@@ -244,10 +244,10 @@ impl<'a> WorkloadState<'a> {
             costs: ByRevision::default(),
             object_cost: None,
             revision_cost: None,
-            replicas: previous
-                .filter(|_| workload.is_retired_last)
-                .unwrap_or(workload)
-                .min_replicas(),
+            replicas: match previous {
+                Some(previous) if workload.is_retired_last => previous.min_replicas(),
+                _ => workload.min_replicas(),
+            },
             running_pods: 0,
             final_pods: 0,
             occasional_pods: 0,

@@ -364,8 +364,9 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
     /// The order matters only among pods that share a budget.
     fn next_eviction(&mut self, batch: &[Replacement]) -> Result<Option<(Pod, NodeId)>, Pruned> {
         let first = self.pods_in(batch).find(|&(pod, _)| self.may_evict(pod));
-        let Some((pod, _)) = first.filter(|_| self.exploration.is_exhaustive()) else {
-            return Ok(first);
+        let pod = match first {
+            Some((pod, _)) if self.exploration.is_exhaustive() => pod,
+            _ => return Ok(first),
         };
 
         let budgets_of = |pod: Pod| self.setup.budgets_of_pod(pod.workload(), pod.ordinal);

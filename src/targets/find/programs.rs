@@ -33,7 +33,10 @@ pub(super) fn gaps(found: &[(PathBuf, ManifestMaker)], files: &Files) -> Vec<Gap
 
     for (path, maker) in found {
         let is_library = path.iter().any(|part| part == "cue.mod");
-        let Some(maker) = maker_of_pods(path, *maker, files).filter(|_| !is_library) else {
+        if is_library {
+            continue;
+        }
+        let Some(maker) = maker_of_pods(path, *maker, files) else {
             continue;
         };
 
@@ -93,5 +96,5 @@ fn maker_of_pods(path: &Path, maker: ManifestMaker, files: &Files) -> Option<Man
             says(path, SIGNS_OF_PODS_IN_A_PROGRAM)
         }
     };
-    Some(maker).filter(|_| has_pods)
+    has_pods.then_some(maker)
 }

@@ -155,10 +155,10 @@ impl<'w> WorkList<'w> {
     /// Where Flux applies the seed itself, the other declarations are taken as it makes them.
     fn follow_root_first(&mut self, seed: &Seed) {
         let as_root = |one: &Waiting| {
-            let file = seed
-                .main_files
-                .first()
-                .filter(|_| one.deployer == Deployer::Kustomization)?;
+            if one.deployer != Deployer::Kustomization {
+                return None;
+            }
+            let file = seed.main_files.first()?;
             deploy::as_root_of(file, &one.declaration, self.context(&None))
         };
         let mut waiting = self.waiting.iter().enumerate();
@@ -658,7 +658,7 @@ fn home_of(
         let path: &Path = &value.source().path;
         (
             path.to_owned(),
-            Some(value.line()).filter(|_| value.source().origin == Origin::File),
+            (value.source().origin == Origin::File).then(|| value.line()),
         )
     };
 
