@@ -62,6 +62,9 @@ pub(super) fn prescribe<'a>(
         {
             setting.keys.clone_from(&renamed.keys);
         }
+        if site.kind != SiteKind::Values {
+            strip_list_item(&mut site.settings, &owner.yaml.field_path());
+        }
         if owner.is_live {
             site.kind = SiteKind::Cluster;
         }
@@ -81,6 +84,15 @@ pub(super) fn prescribe<'a>(
         .into_iter()
         .filter_map(Part::into_prescription)
         .collect()
+}
+
+/// An object in a List has a path such as `items[3]`, which is no part of its own fields.
+fn strip_list_item(settings: &mut [Setting], object: &str) {
+    for setting in settings {
+        if let Some(inside) = setting.item.strip_prefix(object) {
+            setting.item = inside.trim_start_matches('.').into();
+        }
+    }
 }
 
 impl Part {

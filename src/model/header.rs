@@ -204,6 +204,10 @@ impl<'a> Header<'a> {
     /// A custom kind that is named like a cluster-wide one, such as CloudNativePG's Cluster, has a
     /// namespace if it names one.
     pub fn is_namespaced(&self) -> bool {
+        if kinds::is_cluster_wide_policy(self.group(), self.kind) {
+            return false;
+        }
+
         let is_custom = !self.group().ends_with(".k8s.io") && kinds::named(self.kind).is_none();
         kinds::is_namespaced(self.kind) || (is_custom && self.namespace.is_some())
     }

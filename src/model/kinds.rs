@@ -295,6 +295,15 @@ pub fn is_namespaced(kind: &str) -> bool {
     !kind.starts_with("Cluster") && !named(kind).is_some_and(|facts| facts.is_cluster_scoped)
 }
 
+/// Gatekeeper's constraints are of kinds that users define, so only their group can tell.
+pub fn is_cluster_wide_policy(group: &str, kind: &str) -> bool {
+    match group {
+        "constraints.gatekeeper.sh" | "mutations.gatekeeper.sh" | "templates.gatekeeper.sh" => true,
+        "policies.kyverno.io" => kind.ends_with("Policy") && !kind.starts_with("Namespaced"),
+        _ => false,
+    }
+}
+
 /// The group of an `apiVersion`, which is empty for the core group.
 pub fn group_of(api_version: &str) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)

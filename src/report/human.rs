@@ -22,6 +22,8 @@ use crate::problem::Problem;
 const MOST_IN_FULL: usize = 3;
 const MOST_TOLD: usize = 8;
 
+const SCREEN_LINES: usize = 40;
+
 pub(super) fn render(report: &Report) -> String {
     let result = report.result;
     let table = |table: Table| table.for_terminal(report.width) + "\n";
@@ -112,35 +114,93 @@ fn brief_text(group: &Group, report: &Report) -> String {
     text::paragraph("  ", &line, "    ", report.width)
 }
 
+/// How much of a finding is shown. Each step also leaves out what those before it do.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Abridgement {
+    None,
+    /// The places after the first get a line each, and no source.
+    OneSnippet,
+    /// Only a remedy that shows its lines says where it is made.
+    FewPlaces,
+    /// Only the first two remedies are left, and other findings with the cause are only counted.
+    FewRemedies,
+}
+
+/// Without `--verbose`, a finding is abridged until it fits a screen.
 fn full_text(group: &Group, secrets: &snippet::Secrets, report: &Report) -> String {
+    let mut text = abridged(group, Abridgement::None, secrets, report);
+
+    for step in [
+        Abridgement::OneSnippet,
+        Abridgement::FewPlaces,
+        Abridgement::FewRemedies,
+    ] {
+        if report.listing == Listing::Brief && text.lines().count() > SCREEN_LINES {
+            text = abridged(group, step, secrets, report);
+        }
+    }
+    text + "\n"
+}
+
+fn abridged(
+    group: &Group,
+    abridgement: Abridgement,
+    secrets: &snippet::Secrets,
+    report: &Report,
+) -> String {
     let (finding, colour, width) = (group.lead, report.colour, report.width);
     let title = colour.paint(Style::Heading, &plain(&finding.title));
-
     let mut out = text::paragraph(
         "",
         &format!("{}: {title}", tag(finding, colour)),
         "  ",
         width,
     );
-    out += &snippet::draw(&finding.marks, secrets, colour, width);
+
+    let drawn = match abridgement {
+        Abridgement::None => finding.marks.len(),
+        _ => finding.marks.len().min(1),
+    };
+    let (drawn, listed) = finding.marks.split_at(drawn);
+    out += &snippet::draw(drawn, secrets, colour, width);
+    for mark in listed {
+        let line = format!("{}: {}", text::location(&mark.location), plain(&mark.text));
+        out += &text::paragraph("  At ", &line, "    ", width);
+    }
 
     for note in report.notes(finding).into_iter().chain(group.link()) {
         out += &text::paragraph("  ", &plain(&note), "    ", width);
     }
-    for further in group.further(place) {
-        out += &text::paragraph("    - ", &plain(&further), "      ", width);
+    let mut further = group.further(place);
+    if abridgement == Abridgement::FewRemedies && !further.is_empty() {
+        further = vec!["--verbose tells them".into()];
+    }
+    for line in further {
+        out += &text::paragraph("    - ", &plain(&line), "      ", width);
     }
 
-    out + &help(group, report) + "\n"
+    let mut offers = group.offers();
+    if abridgement >= Abridgement::FewPlaces {
+        for offer in offers.iter_mut().filter(|offer| !offer.shows_lines) {
+            offer.places = &[];
+        }
+    }
+    if abridgement == Abridgement::FewRemedies {
+        offers.truncate(2);
+    }
+    out += &help(finding, &offers, report);
+
+    if abridgement >= Abridgement::FewPlaces {
+        out += "  --verbose tells this finding in full.\n";
+    }
+    out
 }
 
-fn help(group: &Group, report: &Report) -> String {
-    let finding = group.lead;
+fn help(finding: &Reported, offers: &[Offer], report: &Report) -> String {
     let label = format!("  {}: ", report.colour.paint(Style::Good, "help"));
     let opening = |help: &str| text::paragraph(&label, &plain(help), "        ", report.width);
 
-    let offers = group.offers();
-    match offers.as_slice() {
+    match offers {
         [] => return finding.help.as_deref().map(opening).unwrap_or_default(),
         [only] => return opening(&only.sentence) + &places(only, "        ", report),
         _ => {}
@@ -152,7 +212,7 @@ fn help(group: &Group, report: &Report) -> String {
         (Goal::Rollout, _) => "cures it",
     };
     let mut out = opening(&format!("any one of these {effect}"));
-    for offer in &offers {
+    for offer in offers {
         out += &text::paragraph("  - ", &plain(&offer.sentence), "    ", report.width);
         out += &places(offer, "    ", report);
     }

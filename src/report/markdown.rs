@@ -87,8 +87,8 @@ fn verdict(report: &Report) -> String {
         line += &format!(
             " It played {} against {} and {}.",
             count(coverage.rollouts(), "rollout"),
-            count(coverage.quotas(), "quota"),
-            count(coverage.nodes(), "node")
+            summary::count_or_no(coverage.quotas(), "quota"),
+            summary::count_or_no(coverage.nodes(), "node")
         );
     }
     if !result.gaps.is_empty() {

@@ -144,7 +144,7 @@ fn upgraded(upgrade: &UpgradeReport) -> String {
     line
 }
 
-fn count_or_no(number: usize, noun: &str) -> String {
+pub(super) fn count_or_no(number: usize, noun: &str) -> String {
     if number == 0 {
         format!("no {noun}s")
     } else {

@@ -57,7 +57,7 @@ def chain(folder: Path, count: int) -> list[str]:
 
 
 def blocking_budgets(folder: Path, count: int) -> list[str]:
-    objects = []
+    objects: list[dict[str, object]] = []
     for number in range(count):
         metadata = {"name": f"app{number}", "namespace": "shop"}
         spec = {"minAvailable": 2, "selector": {"matchLabels": {"app": f"app{number}"}}}

@@ -40,4 +40,5 @@ mod terraform;
 mod terraform_source;
 mod unread;
 mod upgrades;
+mod wording;
 mod writes;

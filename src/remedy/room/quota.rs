@@ -138,7 +138,11 @@ fn raise_to<'a>(
     let changes = changes
         .iter()
         .map(|(resources, goal)| format!("{} {goal}", list(resources)));
-    let proposal = Proposal::new(Means::Quota, format!("raise {}", list(changes)), edits);
+    let proposal = Proposal::new(
+        Means::Quota,
+        format!("raise {}", changes.collect::<Vec<_>>().join(", and ")),
+        edits,
+    );
     Some(if costs.is_empty() {
         proposal
     } else {

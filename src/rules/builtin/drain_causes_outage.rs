@@ -42,7 +42,10 @@ pub(super) fn check<'a>(_: &Target<'a>, upgrade: &Upgrade<'a>, findings: &mut Fi
             };
             findings
                 .add(severity, Some(meta), title)
-                .at(at, format!("as few as {} serve", count(fewest, "pod")))
+                .at(
+                    at,
+                    format!("it may be left with {}", count(fewest, "serving pod")),
+                )
                 .note(absence::reason(meta.name, absentee.error.as_ref()))
                 .note_if_any(upgrade.doubt.map(doubt::note))
                 .remedy(RemedyHint::Outage(workload))

@@ -169,6 +169,11 @@ fn sum(duration: &RolloutDuration) -> String {
             duration.back_off,
             "of back-off after the quota's refusal",
         ),
+        (
+            duration.crowded_waits,
+            duration.termination.worst + duration.back_off,
+            "for stopping pods to leave the quota",
+        ),
     ] {
         if times > 0 && !each.is_zero() {
             parts.push(format!("{times} x {} {purpose}", time(each)));

@@ -93,7 +93,10 @@ pub fn cause(doubt: &Doubt) -> String {
             "A policy that was not evaluated may change these pods".into()
         }
         Doubt::GuessedSum(names) => {
-            format!("This takes {} targets to reach one cluster", names.len())
+            format!(
+                "This assumes that {} targets are deployed to one cluster",
+                names.len()
+            )
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::amounts;
 use crate::admission::Meter;
 use crate::finding::{Cause, Finding, Reach};
-use crate::phrase::{count, list};
+use crate::phrase::{amount, count, list};
 use crate::quantity::Quantity;
 use crate::sim::{Blocker, QuotaRow, QuotaShortage, RolloutResult};
 
@@ -106,7 +106,12 @@ fn label_request<'a>(
 
     match row.meter {
         Meter::Compute(side, resource) => {
-            let text = format!("{pod} needs {} more", row.quantity(shortage.requested));
+            // A bare number of CPUs would not say what it counts.
+            let needed = match row.quantity(shortage.requested) {
+                cpus if resource == "cpu" && cpus.is_whole() => amount(cpus, resource),
+                other => other.to_string(),
+            };
+            let text = format!("{pod} needs {needed} more");
             amounts::label_largest(finding, rollout, side, resource, &text);
         }
         Meter::Pods => {
