@@ -193,7 +193,7 @@ fn a_stall_beside_a_scaled_up_neighbour_names_it() {
     let web = Manifest::deployment("web", 1, 1000).text();
     let worker = Manifest::deployment("worker", 1, 1000).text();
     let example = Example::of(&[&web, &worker, &autoscaler("worker", 1, 2), &quota("3")]);
-    assert_uncertain!(example, Uncertainty::Neighbours(crowd) if crowd.len() == 1);
+    assert_uncertain!(example, Uncertainty::Neighbours(crowd) if crowd.busy.len() == 1);
 }
 
 #[test]

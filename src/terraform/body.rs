@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use hcl_edit::structure::{Block, Body};
 
-use super::fault::Outcome;
+use super::fault::HclResult;
 use super::scope::Scope;
-use super::value::{Data, Entries, Value};
+use super::value::{Entries, HclData, Value};
 
 /// These say how Terraform handles a resource, and are no part of it.
 const META_ARGUMENTS: &[&str] = &["count", "for_each", "depends_on", "provider", "providers"];
@@ -64,7 +64,7 @@ impl Scope<'_, '_> {
 
     fn nested_block(&self, block: &Block, address: &str) -> Value {
         let entries = self.entries(&block.body, address, &[]);
-        Value::from(Data::Open(entries.into(), address.into()))
+        Value::from(HclData::Open(entries.into(), address.into()))
             .at(Some(self.place_of(&block.ident)))
     }
 
@@ -74,7 +74,7 @@ impl Scope<'_, '_> {
         name: &str,
         address: &str,
         list: &mut Vec<Value>,
-    ) -> Outcome<()> {
+    ) -> HclResult<()> {
         let (Some(for_each), Some(content)) = (
             block.body.get_attribute("for_each"),
             block.body.get_blocks("content").next(),

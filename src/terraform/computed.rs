@@ -1,13 +1,17 @@
 //! The attributes that a provider computes, where they follow from the arguments alone.
 
 use super::decode;
-use super::fault::Outcome;
+use super::fault::HclResult;
 use super::functions::encoded;
 use super::module::Declaration;
 use super::scope::Scope;
 use super::value::{Entries, Value};
 
-pub(super) fn add(declaration: Declaration, arguments: &mut Entries, scope: &Scope) -> Outcome<()> {
+pub(super) fn add(
+    declaration: Declaration,
+    arguments: &mut Entries,
+    scope: &Scope,
+) -> HclResult<()> {
     let written = Value::from(arguments.clone());
     let known = |name: &str| written.get(name).filter(|value| !value.is_unknown());
     let variables = written.get("vars").cloned().unwrap_or(Value::map([]));

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::place::Place;
-use super::value::{Data, Making, Piece, Value};
+use super::place::HclPlace;
+use super::value::{HclData, Making, Piece, Value};
 use crate::yaml::{self, Excerpt, Lookup, Origin, Scalar, Source, YamlNode};
 
 /// Gives `None` for a text that is unknown as a whole, or that does not parse.
@@ -12,7 +12,7 @@ pub fn documents_in(text: &Value) -> Option<Vec<Value>> {
     let source = match (text.making(), &text.data) {
         (Some(Making::Encoded(value)), _) => return Some(vec![value.clone()]),
         (Some(Making::File(source)), _) => Arc::clone(source),
-        (_, Data::Text(own, _) | Data::Partial(own, _)) => {
+        (_, HclData::Text(own, _) | HclData::Partial(own, _)) => {
             Source::new(Path::new(""), own.to_string(), Origin::Rendered)
         }
         _ => return None,
@@ -54,20 +54,20 @@ fn placeholder(text: &str) -> Value {
 
     match name {
         Some(name) if !name.contains('}') => Value::unknown(name),
-        _ => Data::Partial(text.into(), None).into(),
+        _ => HclData::Partial(text.into(), None).into(),
     }
 }
 
-fn place_of(node: YamlNode, text: &Value) -> Option<Place> {
+fn place_of(node: YamlNode, text: &Value) -> Option<HclPlace> {
     let in_template = match text.making() {
-        Some(Making::File(_)) => return Some(Place::Yaml(Arc::new(Excerpt::of(node)))),
+        Some(Making::File(_)) => return Some(HclPlace::Yaml(Arc::new(Excerpt::of(node)))),
         Some(Making::Template(pieces)) => place_in_template(node, pieces),
         _ => None,
     };
-    in_template.or(text.place.as_ref().map(Place::as_expression))
+    in_template.or(text.place.as_ref().map(HclPlace::as_expression))
 }
 
-fn place_in_template(node: YamlNode, pieces: &[Piece]) -> Option<Place> {
+fn place_in_template(node: YamlNode, pieces: &[Piece]) -> Option<HclPlace> {
     let mut bytes = node.span();
     if !node.is_scalar() {
         bytes = node.entries().next().map_or(bytes, |(key, _)| key.span());
@@ -95,9 +95,9 @@ fn place_in_template(node: YamlNode, pieces: &[Piece]) -> Option<Place> {
     let written = source.text.get(span.clone())?;
 
     if written == node.written() && node.is_scalar() {
-        Some(Place::Literal(source, span))
+        Some(HclPlace::Literal(source, span))
     } else if node.source().text[bytes].starts_with(written) {
-        Some(Place::Expression(source, span))
+        Some(HclPlace::Expression(source, span))
     } else {
         None
     }

@@ -6,20 +6,20 @@ use hcl_edit::expr::{
     BinaryOp, BinaryOperator, Conditional, Expression, ForExpr, Object, ObjectKey, UnaryOperator,
 };
 
-use super::fault::{Fault, Outcome};
-use super::place::Place;
+use super::fault::{HclFault, HclResult};
+use super::place::HclPlace;
 use super::scope::Scope;
-use super::value::{Data, Entries, Value};
+use super::value::{Entries, HclData, Value};
 use crate::limits;
 
 impl Scope<'_, '_> {
     /// A value that is only handed on keeps the place where it was written.
-    pub fn evaluate(&self, expression: &Expression) -> Outcome<Value> {
+    pub fn evaluate(&self, expression: &Expression) -> HclResult<Value> {
         let mut value = self.evaluator.nested(|| self.value_of(expression))?;
 
         let extent = value.extent;
         if extent.bytes > limits::TERRAFORM_VALUE_BYTES || extent.height > limits::TERRAFORM_DEPTH {
-            return Err(Fault::Limit("the size of one value"));
+            return Err(HclFault::Limit("the size of one value"));
         }
         if value.place.is_none() {
             value.place = Some(self.place_of(expression));
@@ -35,9 +35,9 @@ impl Scope<'_, '_> {
         })
     }
 
-    fn value_of(&self, expression: &Expression) -> Outcome<Value> {
+    fn value_of(&self, expression: &Expression) -> HclResult<Value> {
         let literal = |value: Value| {
-            let place = Place::Literal(Arc::clone(self.source), self.span_of(expression));
+            let place = HclPlace::Literal(Arc::clone(self.source), self.span_of(expression));
             Ok(value.at(Some(place)))
         };
 
@@ -68,7 +68,7 @@ impl Scope<'_, '_> {
         }
     }
 
-    fn object(&self, object: &Object) -> Outcome<Value> {
+    fn object(&self, object: &Object) -> HclResult<Value> {
         let mut entries = Entries::new();
 
         for (key, value) in object.iter() {
@@ -100,7 +100,7 @@ impl Scope<'_, '_> {
         Value::derived(written.unwrap_or_default(), &operands)
     }
 
-    fn conditional(&self, conditional: &Conditional) -> Outcome<Value> {
+    fn conditional(&self, conditional: &Conditional) -> HclResult<Value> {
         let condition = self.evaluate(&conditional.cond_expr)?;
 
         if condition.is_unknown() {
@@ -112,7 +112,7 @@ impl Scope<'_, '_> {
         }
     }
 
-    fn binary(&self, binary: &BinaryOp) -> Outcome<Value> {
+    fn binary(&self, binary: &BinaryOp) -> HclResult<Value> {
         let operator = *binary.operator.value();
         let left = self.evaluate(&binary.lhs_expr)?;
 
@@ -150,37 +150,37 @@ impl Scope<'_, '_> {
     }
 
     /// The keys and values that a loop goes through. It is `None` if they are not known.
-    pub fn elements(&self, collection: &Value) -> Outcome<Option<Vec<(Value, Value)>>> {
+    pub fn elements(&self, collection: &Value) -> HclResult<Option<Vec<(Value, Value)>>> {
         let key_at = |key: Value, value: &Value| {
-            let place = value.place.as_ref().map(Place::as_expression);
+            let place = value.place.as_ref().map(HclPlace::as_expression);
             (key.at(place), value.clone())
         };
 
         let elements: Vec<_> = match &collection.data {
-            Data::Unknown(_) | Data::Open(..) => return Ok(None),
-            Data::List(items) => {
+            HclData::Unknown(_) | HclData::Open(..) => return Ok(None),
+            HclData::List(items) => {
                 let items = items.iter().enumerate();
                 items
                     .map(|(index, item)| key_at(index.into(), item))
                     .collect()
             }
-            Data::Set(members) => members
+            HclData::Set(members) => members
                 .iter()
                 .map(|one| (one.clone(), one.clone()))
                 .collect(),
-            Data::Map(entries) => {
+            HclData::Map(entries) => {
                 let entries = entries.iter();
                 entries
                     .map(|(key, value)| key_at((**key).into(), value))
                     .collect()
             }
-            _ => return Err(Fault::NotOfType("a list, a set or a map")),
+            _ => return Err(HclFault::NotOfType("a list, a set or a map")),
         };
         self.evaluator.spend(elements.len())?;
         Ok(Some(elements))
     }
 
-    fn for_expression(&self, each: &ForExpr) -> Outcome<Value> {
+    fn for_expression(&self, each: &ForExpr) -> HclResult<Value> {
         let collection = self.evaluate(&each.intro.collection_expr)?;
         let Some(elements) = self.elements(&collection)? else {
             return Ok(self.derived_from(collection, each));
@@ -226,7 +226,7 @@ impl Scope<'_, '_> {
             let value = match group.len() {
                 _ if each.grouping => group.into_iter().collect(),
                 1 => group.remove(0),
-                _ => return Err(Fault::NotOfType("a key of its own for each element")),
+                _ => return Err(HclFault::NotOfType("a key of its own for each element")),
             };
             entries.insert(key, value);
         }
@@ -236,7 +236,7 @@ impl Scope<'_, '_> {
 
 /// Gives `None` if it depends on what is not known.
 fn equality(left: &Value, right: &Value) -> Option<bool> {
-    let is_something = |value: &Value| !matches!(value.data, Data::Unknown(_) | Data::Null);
+    let is_something = |value: &Value| !matches!(value.data, HclData::Unknown(_) | HclData::Null);
 
     if left.is_known() && right.is_known() {
         Some(left.equals(right))
@@ -247,7 +247,7 @@ fn equality(left: &Value, right: &Value) -> Option<bool> {
     }
 }
 
-fn arithmetic(operator: BinaryOperator, left: f64, right: f64) -> Outcome<Value> {
+fn arithmetic(operator: BinaryOperator, left: f64, right: f64) -> HclResult<Value> {
     let number = match operator {
         BinaryOperator::Less => return Ok((left < right).into()),
         BinaryOperator::LessEq => return Ok((left <= right).into()),

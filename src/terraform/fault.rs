@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use super::place::Place;
+use super::place::HclPlace;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fault {
+pub enum HclFault {
     /// The value is not of this type, and cannot be turned into it.
     NotOfType(&'static str),
     NoSuchElement(String),
@@ -17,7 +17,7 @@ pub enum Fault {
     Limit(&'static str),
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for HclFault {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotOfType(wanted) => write!(out, "{wanted} is needed here"),
@@ -30,10 +30,10 @@ impl fmt::Display for Fault {
     }
 }
 
-pub type Outcome<T> = Result<T, Fault>;
+pub type HclResult<T> = Result<T, HclFault>;
 
 #[derive(Debug, Clone)]
 pub struct LocatedFault {
-    pub fault: Fault,
-    pub place: Place,
+    pub fault: HclFault,
+    pub place: HclPlace,
 }

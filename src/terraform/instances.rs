@@ -5,11 +5,11 @@ use std::rc::Rc;
 use hcl_edit::structure::Block;
 
 use super::computed;
-use super::fault::{Fault, Outcome};
+use super::fault::{HclFault, HclResult};
 use super::module::Declaration;
 use super::scope::{Caller, Evaluator, Expansion, Instance, Repetition, Scope};
 use super::types;
-use super::value::{Data, Entries, Value};
+use super::value::{Entries, HclData, Value};
 use crate::limits;
 use crate::secrets;
 
@@ -95,7 +95,7 @@ impl Scope<'_, '_> {
         expansion
     }
 
-    fn repetitions(&self, value: &Value, is_count: bool) -> Outcome<Option<Vec<Repetition>>> {
+    fn repetitions(&self, value: &Value, is_count: bool) -> HclResult<Option<Vec<Repetition>>> {
         if value.is_unknown() {
             return Ok(None);
         }
@@ -106,9 +106,9 @@ impl Scope<'_, '_> {
         }
 
         let count = usize::try_from(value.whole_number()?)
-            .map_err(|_| Fault::NotOfType("a count that is not negative"))?;
+            .map_err(|_| HclFault::NotOfType("a count that is not negative"))?;
         if count > limits::TERRAFORM_INSTANCES {
-            return Err(Fault::Limit("the instances of one root"));
+            return Err(HclFault::Limit("the instances of one root"));
         }
         self.evaluator.spend(count)?;
         Ok(Some(
@@ -134,7 +134,7 @@ fn stand_in(unknown: &Value, is_count: bool) -> Repetition {
 
 impl<'e> Evaluator<'e> {
     /// The value of a variable, a local, an output or a resource, by its address in a module.
-    pub fn named(&self, position: usize, address: String) -> Outcome<Value> {
+    pub fn named(&self, position: usize, address: String) -> HclResult<Value> {
         let instance = self.instance(position);
         let full_address = || format!("{}{address}", instance.prefix);
 
@@ -147,7 +147,7 @@ impl<'e> Evaluator<'e> {
         let Some(declaration) = instance.module.find(&address) else {
             // A file that was not read may declare it.
             if instance.module.unread.is_empty() && instance.module.problems.is_empty() {
-                return Err(Fault::Undeclared(address));
+                return Err(HclFault::Undeclared(address));
             }
             return Ok(Value::unknown(&full_address()));
         };
@@ -238,12 +238,13 @@ impl<'e> Evaluator<'e> {
             if let Err(fault) = computed::add(declaration, &mut arguments, &scope) {
                 self.excuse(fault, declaration.place(), &address);
             }
-            Value::from(Data::Open(arguments.into(), address.into())).at(Some(declaration.place()))
+            Value::from(HclData::Open(arguments.into(), address.into()))
+                .at(Some(declaration.place()))
         })
     }
 
     /// The instances of a module call. One that is not in the repository has none, and is unknown.
-    pub fn children(&self, position: usize, name: &str) -> Outcome<Rc<Expansion<usize>>> {
+    pub fn children(&self, position: usize, name: &str) -> HclResult<Rc<Expansion<usize>>> {
         let instance = self.instance(position);
         if let Some(children) = instance.children.borrow().get(name) {
             return Ok(Rc::clone(children));
@@ -251,7 +252,7 @@ impl<'e> Evaluator<'e> {
 
         let address = format!("module.{name}");
         let call = instance.module.find(&address);
-        let call = call.ok_or_else(|| Fault::Undeclared(address.clone()))?;
+        let call = call.ok_or_else(|| HclFault::Undeclared(address.clone()))?;
 
         // This also stands while the call's own `count` is worked out, which may refer to it.
         let unknown = Rc::new(Expansion::none(Value::unknown(&address)));
@@ -266,10 +267,10 @@ impl<'e> Evaluator<'e> {
 
         let depth = instance.caller.as_ref().map_or(0, |caller| caller.depth) + 1;
         if depth > limits::TERRAFORM_MODULE_DEPTH {
-            return Err(Fault::Limit("the depth of module calls"));
+            return Err(HclFault::Limit("the depth of module calls"));
         }
         if self.instances.borrow().len() > limits::TERRAFORM_INSTANCES {
-            return Err(Fault::Limit("the instances of one root"));
+            return Err(HclFault::Limit("the instances of one root"));
         }
 
         let scope = self.scope(position, call.source, &Repetition::Single);
@@ -328,7 +329,7 @@ pub(super) fn hidden(value: &Value, name: &str) -> Value {
     }
 
     value.walk(&mut |part| {
-        if let Data::Text(..) | Data::Number(_) = part.data {
+        if let HclData::Text(..) | HclData::Number(_) = part.data {
             secrets::record_value(&part.text().unwrap_or_default());
         }
     });

@@ -9,7 +9,7 @@ use hcl_edit::structure::{Block, Body};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::place::Place;
+use super::place::HclPlace;
 use crate::files::Files;
 use crate::paths;
 use crate::problem::Problem;
@@ -58,10 +58,10 @@ impl<'m> Declaration<'m> {
         self.block.body.get_attribute(name)?.value.as_str()
     }
 
-    pub fn place(self) -> Place {
+    pub fn place(self) -> HclPlace {
         let last_label = self.block.labels.last().and_then(Span::span);
         let span = last_label.or(self.block.ident.span()).unwrap_or_default();
-        Place::Expression(Arc::clone(self.source), span)
+        HclPlace::Expression(Arc::clone(self.source), span)
     }
 
     /// How its own module refers to it. A block of locals has no address of its own.

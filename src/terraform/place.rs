@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::yaml::{Excerpt, Source, SourceId};
 
 #[derive(Debug, Clone)]
-pub enum Place {
+pub enum HclPlace {
     /// The text there is the value itself.
     Literal(Arc<Source>, Range<usize>),
     /// The value is computed by the expression there, or is the block that starts there.
@@ -15,7 +15,7 @@ pub enum Place {
     Yaml(Arc<Excerpt>),
 }
 
-impl Place {
+impl HclPlace {
     pub fn source(&self) -> &Arc<Source> {
         match self {
             Self::Literal(source, _) | Self::Expression(source, _) => source,

@@ -3,9 +3,9 @@
 use hcl_edit::Decorated;
 use hcl_edit::expr::{Expression, Traversal, TraversalOperator};
 
-use super::fault::{Fault, Outcome};
+use super::fault::{HclFault, HclResult};
 use super::scope::{Repetition, Scope};
-use super::value::{Data, Value};
+use super::value::{HclData, Value};
 use crate::paths;
 
 type Steps<'t> = &'t [Decorated<TraversalOperator>];
@@ -18,7 +18,7 @@ fn attribute_at(steps: Steps<'_>, position: usize) -> Option<&str> {
 }
 
 impl Scope<'_, '_> {
-    pub fn traversal(&self, traversal: &Traversal) -> Outcome<Value> {
+    pub fn traversal(&self, traversal: &Traversal) -> HclResult<Value> {
         let value = match &traversal.expr {
             Expression::Variable(name) => self.reference(name.as_str(), &traversal.operators)?,
             start => self.follow(self.evaluate(start)?, &traversal.operators)?,
@@ -31,7 +31,7 @@ impl Scope<'_, '_> {
         Ok(value)
     }
 
-    pub fn reference(&self, root: &str, steps: Steps) -> Outcome<Value> {
+    pub fn reference(&self, root: &str, steps: Steps) -> HclResult<Value> {
         if let Some(value) = self.bound(root) {
             return self.follow(value.clone(), steps);
         }
@@ -39,7 +39,7 @@ impl Scope<'_, '_> {
             return self.follow(element(variables, &root.into())?, steps);
         }
 
-        let undeclared = || Fault::Undeclared(root.into());
+        let undeclared = || HclFault::Undeclared(root.into());
         let name = attribute_at(steps, 0).ok_or_else(undeclared)?;
         let rest = &steps[1..];
 
@@ -70,12 +70,12 @@ impl Scope<'_, '_> {
         self.follow(value, rest)
     }
 
-    fn named(&self, address: String) -> Outcome<Value> {
+    fn named(&self, address: String) -> HclResult<Value> {
         self.evaluator.named(self.instance, address)
     }
 
     /// Only the output that is named is worked out, since two modules may each use one of the other.
-    fn module_reference(&self, name: &str, steps: Steps) -> Outcome<Value> {
+    fn module_reference(&self, name: &str, steps: Steps) -> HclResult<Value> {
         let evaluator = self.evaluator;
         let children = evaluator.children(self.instance, name)?;
 
@@ -91,7 +91,7 @@ impl Scope<'_, '_> {
         self.follow(value, steps)
     }
 
-    fn follow(&self, mut value: Value, steps: Steps) -> Outcome<Value> {
+    fn follow(&self, mut value: Value, steps: Steps) -> HclResult<Value> {
         for (position, step) in steps.iter().enumerate() {
             let key = match step.value() {
                 TraversalOperator::GetAttr(name) => name.as_str().into(),
@@ -104,12 +104,12 @@ impl Scope<'_, '_> {
         Ok(value)
     }
 
-    fn splat(&self, value: &Value, splat: &TraversalOperator, after: Steps) -> Outcome<Value> {
+    fn splat(&self, value: &Value, splat: &TraversalOperator, after: Steps) -> HclResult<Value> {
         let items = match &value.data {
-            Data::Unknown(name) => {
+            HclData::Unknown(name) => {
                 return self.follow(Value::unknown(&format!("{name}.all")), after);
             }
-            Data::Null => &[],
+            HclData::Null => &[],
             _ => value.items().unwrap_or(std::slice::from_ref(value)),
         };
         self.evaluator.spend(items.len())?;
@@ -123,28 +123,28 @@ impl Scope<'_, '_> {
             after.split_at(after.iter().position(is_outside).unwrap_or(after.len()));
 
         let each = items.iter().map(|item| self.follow(item.clone(), inside));
-        self.follow(each.collect::<Outcome<Value>>()?, outside)
+        self.follow(each.collect::<HclResult<Value>>()?, outside)
     }
 }
 
-pub(super) fn element(collection: &Value, key: &Value) -> Outcome<Value> {
+pub(super) fn element(collection: &Value, key: &Value) -> HclResult<Value> {
     if key.is_unknown() {
         return Ok(Value::derived("index", &[key.clone(), collection.clone()]));
     }
     let name = key.text()?;
 
     let found = match &collection.data {
-        Data::Map(entries) => entries.get(&*name),
-        Data::List(items) => usize::try_from(key.whole_number()?)
+        HclData::Map(entries) => entries.get(&*name),
+        HclData::List(items) => usize::try_from(key.whole_number()?)
             .ok()
             .and_then(|index| items.get(index)),
-        Data::Open(..) if let Some(value) = collection.get(&name) => Some(value),
-        Data::Open(_, address) | Data::Unknown(address) => {
+        HclData::Open(..) if let Some(value) = collection.get(&name) => Some(value),
+        HclData::Open(_, address) | HclData::Unknown(address) => {
             return Ok(Value::unknown(&format!("{address}.{name}")));
         }
         _ => None,
     };
     found
         .cloned()
-        .ok_or_else(|| Fault::NoSuchElement(name.into()))
+        .ok_or_else(|| HclFault::NoSuchElement(name.into()))
 }

@@ -7,13 +7,13 @@ use std::rc::Rc;
 use hcl_edit::expr::{Expression, ObjectKey};
 use rustc_hash::FxHashSet;
 
-use super::fault::{Fault, LocatedFault};
+use super::fault::{HclFault, LocatedFault};
 use super::instances;
 use super::module::{Declaration, Module, Modules};
-use super::place::Place;
+use super::place::HclPlace;
 use super::scope::{Evaluator, Instance, Repetition, Watch};
-use super::value::{Data, Entries, Value};
-use super::variables::{self, Environment, Overrides};
+use super::value::{Entries, HclData, Value};
+use super::variables::{self, Overrides, VariableSet};
 use crate::files::Files;
 use crate::problem::Problem;
 use crate::yaml::SourceId;
@@ -42,7 +42,7 @@ pub struct Resource {
     pub kind: String,
     pub address: String,
     pub arguments: Value,
-    pub place: Place,
+    pub place: HclPlace,
     /// The position of its provider's configuration, if that is written anywhere.
     pub provider: Option<usize>,
     /// The unknown value that decides whether it is made, and how often.
@@ -74,7 +74,7 @@ impl<'r> Root<'r> {
     /// `is_wanted` is asked about each type of resource, and about each remote module's source.
     pub fn evaluate(
         &self,
-        environment: &Environment,
+        environment: &VariableSet,
         is_wanted: fn(&str) -> bool,
     ) -> Result<Evaluation, Problem> {
         let given = variables::given(
@@ -106,7 +106,7 @@ impl<'r> Root<'r> {
         if let Some(limit) = found
             .faults
             .iter()
-            .find(|one| matches!(one.fault, Fault::Limit(_)))
+            .find(|one| matches!(one.fault, HclFault::Limit(_)))
         {
             let place = &limit.place;
             return Err(Problem::at(
@@ -328,7 +328,7 @@ impl<'e> Walk<'_, 'e> {
         providers.push(ProviderConfiguration {
             name: name.into(),
             module: module.clone(),
-            arguments: Data::Map(arguments.into()).into(),
+            arguments: HclData::Map(arguments.into()).into(),
         });
         providers.len() - 1
     }

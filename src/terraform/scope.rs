@@ -9,9 +9,9 @@ use std::sync::Arc;
 use hcl_edit::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::fault::{Fault, LocatedFault, Outcome};
+use super::fault::{HclFault, HclResult, LocatedFault};
 use super::module::{Declaration, Module, Modules};
-use super::place::Place;
+use super::place::HclPlace;
 use super::value::{Entries, Value};
 use crate::files::Files;
 use crate::limits;
@@ -122,25 +122,25 @@ impl<'e> Evaluator<'e> {
         }
     }
 
-    pub fn spend(&self, steps: usize) -> Outcome<()> {
+    pub fn spend(&self, steps: usize) -> HclResult<()> {
         self.steps.set(self.steps.get().saturating_add(steps));
         if self.steps.get() > limits::TERRAFORM_STEPS {
-            return Err(Fault::Limit("the steps of one root"));
+            return Err(HclFault::Limit("the steps of one root"));
         }
         Ok(())
     }
 
     /// Pays for work that goes through all of a value.
-    pub fn spend_on(&self, value: &Value) -> Outcome<()> {
+    pub fn spend_on(&self, value: &Value) -> HclResult<()> {
         const BYTES_PER_STEP: usize = 64;
         self.spend(value.extent.bytes / BYTES_PER_STEP)
     }
 
     /// Runs a step that may lead to further ones.
-    pub fn nested<T>(&self, step: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    pub fn nested<T>(&self, step: impl FnOnce() -> HclResult<T>) -> HclResult<T> {
         self.spend(1)?;
         if self.depth.get() >= limits::TERRAFORM_DEPTH {
-            return Err(Fault::Limit("the depth of expressions and references"));
+            return Err(HclFault::Limit("the depth of expressions and references"));
         }
 
         self.depth.set(self.depth.get() + 1);
@@ -150,12 +150,12 @@ impl<'e> Evaluator<'e> {
     }
 
     /// Notes why a value cannot be worked out, and gives an unknown one in its place.
-    pub fn excuse(&self, fault: Fault, place: Place, name: &str) -> Value {
+    pub fn excuse(&self, fault: HclFault, place: HclPlace, name: &str) -> Value {
         const MOST_NOTED: usize = 100;
         let value = Value::unknown(name).at(Some(place.clone()));
 
         let mut faults = self.faults.borrow_mut();
-        let is_first_limit = matches!(fault, Fault::Limit(_)) && faults.len() == MOST_NOTED;
+        let is_first_limit = matches!(fault, HclFault::Limit(_)) && faults.len() == MOST_NOTED;
         if faults.len() < MOST_NOTED || is_first_limit {
             faults.push(LocatedFault { fault, place });
         }
@@ -185,8 +185,8 @@ impl<'s, 'e> Scope<'s, 'e> {
             .map(|binding| &binding.value)
     }
 
-    pub fn place_of(&self, syntax: &impl Span) -> Place {
-        Place::Expression(Arc::clone(self.source), self.span_of(syntax))
+    pub fn place_of(&self, syntax: &impl Span) -> HclPlace {
+        HclPlace::Expression(Arc::clone(self.source), self.span_of(syntax))
     }
 
     pub fn span_of(&self, syntax: &impl Span) -> std::ops::Range<usize> {

@@ -10,10 +10,10 @@ use std::sync::Arc;
 use hcl_edit::expr::Expression;
 use hcl_edit::template::{Directive, Element, ForTemplateExpr, Strip, Template};
 
-use super::fault::{Fault, Outcome};
-use super::place::Place;
+use super::fault::{HclFault, HclResult};
+use super::place::HclPlace;
 use super::scope::Scope;
-use super::value::{Data, Making, Piece, Value};
+use super::value::{HclData, Making, Piece, Value};
 use crate::limits;
 use crate::yaml::{Origin, Source};
 
@@ -131,10 +131,10 @@ struct Output {
 }
 
 impl Output {
-    fn add(&mut self, text: &str, place: Option<Place>, is_verbatim: bool) -> Outcome<()> {
+    fn add(&mut self, text: &str, place: Option<HclPlace>, is_verbatim: bool) -> HclResult<()> {
         let start = self.text.len();
         if start + text.len() > limits::TERRAFORM_VALUE_BYTES {
-            return Err(Fault::Limit("the size of one value"));
+            return Err(HclFault::Limit("the size of one value"));
         }
 
         self.text += text;
@@ -148,7 +148,7 @@ impl Output {
 }
 
 impl Scope<'_, '_> {
-    pub fn quoted_template(&self, template: &Template) -> Outcome<Value> {
+    pub fn quoted_template(&self, template: &Template) -> HclResult<Value> {
         // `"${x}"` is `x`, whatever its type.
         if let (1, Some(Element::Interpolation(only))) = (template.len(), template.get(0)) {
             return self.evaluate(&only.expr);
@@ -161,7 +161,7 @@ impl Scope<'_, '_> {
 
     /// The parser takes away a heredoc's indentation otherwise than Terraform does, so its lines are
     /// parsed again as they stand.
-    pub fn heredoc(&self, span: Range<usize>) -> Outcome<Value> {
+    pub fn heredoc(&self, span: Range<usize>) -> HclResult<Value> {
         let written = self.source.text.get(span.clone()).unwrap_or_default();
         let start = written.find('\n').map_or(0, |end| end + 1);
         let end = written.trim_end().rfind('\n').map_or(0, |end| end + 1);
@@ -173,7 +173,7 @@ impl Scope<'_, '_> {
     }
 
     /// Takes a text as a template that sees only these variables.
-    pub fn fill(&self, template: &Value, variables: &Value) -> Outcome<Value> {
+    pub fn fill(&self, template: &Value, variables: &Value) -> HclResult<Value> {
         if template.is_unknown() {
             return Ok(Value::derived(
                 "template",
@@ -198,10 +198,10 @@ impl Scope<'_, '_> {
         inner.lines(0..source.text.len(), false)
     }
 
-    fn lines(&self, bytes: Range<usize>, is_flush: bool) -> Outcome<Value> {
+    fn lines(&self, bytes: Range<usize>, is_flush: bool) -> HclResult<Value> {
         self.evaluator.spend(bytes.len() / 8)?;
         let template = hcl_edit::parser::parse_template(&self.source.text[bytes.clone()])
-            .map_err(|_| Fault::NotOfType("a valid template"))?;
+            .map_err(|_| HclFault::NotOfType("a valid template"))?;
 
         let inner = Scope {
             offset: bytes.start,
@@ -218,7 +218,7 @@ impl Scope<'_, '_> {
         inner.text_of(&tokens, &template)
     }
 
-    fn text_of(&self, tokens: &Tokens, template: &Template) -> Outcome<Value> {
+    fn text_of(&self, tokens: &Tokens, template: &Template) -> HclResult<Value> {
         let mut output = Output::default();
         self.write(&tokens.all, &mut output)?;
         if let Some(unknown) = output.unknown {
@@ -227,13 +227,13 @@ impl Scope<'_, '_> {
 
         let making = Some(Arc::new(Making::Template(output.pieces)));
         Ok(if output.has_placeholders {
-            Data::Partial(output.text.into(), making).into()
+            HclData::Partial(output.text.into(), making).into()
         } else {
-            Data::Text(output.text.into(), making).into()
+            HclData::Text(output.text.into(), making).into()
         })
     }
 
-    fn write(&self, mut tokens: &[Token], output: &mut Output) -> Outcome<()> {
+    fn write(&self, mut tokens: &[Token], output: &mut Output) -> HclResult<()> {
         self.evaluator.spend(tokens.len())?;
 
         while let Some((token, rest)) = tokens.split_first() {
@@ -241,7 +241,7 @@ impl Scope<'_, '_> {
             match *token {
                 Token::Literal(text, start) => {
                     let place =
-                        Place::Expression(Arc::clone(self.source), start..start + text.len());
+                        HclPlace::Expression(Arc::clone(self.source), start..start + text.len());
                     output.add(text, Some(place), true)?;
                 }
                 Token::Interpolation(expression) => {
@@ -274,7 +274,7 @@ impl Scope<'_, '_> {
         each: &ForTemplateExpr,
         body: &[Token],
         output: &mut Output,
-    ) -> Outcome<()> {
+    ) -> HclResult<()> {
         let collection = self.evaluate(&each.collection_expr)?;
         let Some(elements) = self.elements(&collection)? else {
             output.unknown = Some(collection);

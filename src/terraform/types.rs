@@ -2,11 +2,11 @@
 
 use hcl_edit::expr::{Expression, FuncCall, ObjectKey};
 
-use super::fault::{Fault, Outcome};
+use super::fault::{HclFault, HclResult};
 use super::scope::Scope;
-use super::value::{Data, Entries, Value};
+use super::value::{Entries, HclData, Value};
 
-pub(super) fn convert(value: Value, constraint: &Expression, scope: &Scope) -> Outcome<Value> {
+pub(super) fn convert(value: Value, constraint: &Expression, scope: &Scope) -> HclResult<Value> {
     if value.is_null() || value.is_unknown() {
         return Ok(value);
     }
@@ -15,7 +15,7 @@ pub(super) fn convert(value: Value, constraint: &Expression, scope: &Scope) -> O
     let converted = match constraint {
         Expression::Parenthesis(inner) => return convert(value, inner.inner(), scope),
         Expression::Variable(name) => match (name.as_str(), &value.data) {
-            ("string", Data::Text(..)) => return Ok(value),
+            ("string", HclData::Text(..)) => return Ok(value),
             ("string", _) => value.text()?.as_ref().into(),
             ("number", _) => value.number()?.into(),
             ("bool", _) => value.flag()?.into(),
@@ -27,17 +27,17 @@ pub(super) fn convert(value: Value, constraint: &Expression, scope: &Scope) -> O
     Ok(converted.at(value.place))
 }
 
-fn collection(value: &Value, constraint: &FuncCall, scope: &Scope) -> Outcome<Value> {
+fn collection(value: &Value, constraint: &FuncCall, scope: &Scope) -> HclResult<Value> {
     let Some(inner) = constraint.args.get(0) else {
         return Ok(value.clone());
     };
-    let items = || value.items().ok_or(Fault::NotOfType("a list or a set"));
+    let items = || value.items().ok_or(HclFault::NotOfType("a list or a set"));
     let each = |item: &Value| convert(item.clone(), inner, scope);
 
     match (constraint.name.name.as_str(), &value.data, inner) {
         ("list", ..) => items()?.iter().map(each).collect(),
         ("set", ..) => Ok(Value::set(
-            items()?.iter().map(each).collect::<Outcome<_>>()?,
+            items()?.iter().map(each).collect::<HclResult<_>>()?,
         )),
         ("tuple", _, Expression::Array(types)) => {
             let pairs = items()?.iter().zip(types.iter());
@@ -45,13 +45,13 @@ fn collection(value: &Value, constraint: &FuncCall, scope: &Scope) -> Outcome<Va
                 .map(|(item, own)| convert(item.clone(), own, scope))
                 .collect()
         }
-        ("map" | "object", Data::Open(..), _) => Ok(value.clone()),
-        ("map", Data::Map(entries), _) => {
+        ("map" | "object", HclData::Open(..), _) => Ok(value.clone()),
+        ("map", HclData::Map(entries), _) => {
             let entries = entries.iter();
             let entries = entries.map(|(key, item)| Ok((key.clone(), each(item)?)));
-            Ok(entries.collect::<Outcome<Entries>>()?.into())
+            Ok(entries.collect::<HclResult<Entries>>()?.into())
         }
-        ("object", Data::Map(given), Expression::Object(attributes)) => {
+        ("object", HclData::Map(given), Expression::Object(attributes)) => {
             let mut entries = Entries::new();
             for (key, own) in attributes.iter() {
                 let name = match key {
@@ -63,7 +63,7 @@ fn collection(value: &Value, constraint: &FuncCall, scope: &Scope) -> Outcome<Va
             }
             Ok(entries.into())
         }
-        ("map" | "object", ..) => Err(Fault::NotOfType("a map or an object")),
+        ("map" | "object", ..) => Err(HclFault::NotOfType("a map or an object")),
         _ => Ok(value.clone()),
     }
 }
@@ -73,10 +73,10 @@ fn attribute(
     given: Option<&Value>,
     constraint: &Expression,
     scope: &Scope,
-) -> Outcome<Value> {
+) -> HclResult<Value> {
     let optional = constraint.as_func_call();
     let Some(optional) = optional.filter(|call| call.name.name.as_str() == "optional") else {
-        let given = given.ok_or_else(|| Fault::NoSuchElement(name.into()))?;
+        let given = given.ok_or_else(|| HclFault::NoSuchElement(name.into()))?;
         return convert(given.clone(), constraint, scope);
     };
 

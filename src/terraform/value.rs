@@ -8,21 +8,21 @@ use std::sync::Arc;
 
 use rustc_hash::FxHasher;
 
-use super::fault::{Fault, Outcome};
-use super::place::Place;
+use super::fault::{HclFault, HclResult};
+use super::place::HclPlace;
 use crate::yaml::Source;
 
 pub type Entries = BTreeMap<Arc<str>, Value>;
 
 #[derive(Debug, Clone)]
 pub struct Value {
-    pub data: Data,
-    pub place: Option<Place>,
+    pub data: HclData,
+    pub place: Option<HclPlace>,
     pub(super) extent: Extent,
 }
 
 #[derive(Debug, Clone)]
-pub enum Data {
+pub enum HclData {
     Null,
     Bool(bool),
     Number(f64),
@@ -53,7 +53,7 @@ pub enum Making {
 #[derive(Debug)]
 pub struct Piece {
     pub bytes: Range<usize>,
-    pub place: Place,
+    pub place: HclPlace,
     /// Whether the bytes are those of the template itself, and not of a value that it was given.
     pub is_verbatim: bool,
 }
@@ -69,7 +69,7 @@ pub(super) struct Extent {
 }
 
 impl Extent {
-    fn of(data: &Data) -> Self {
+    fn of(data: &HclData) -> Self {
         const OVERHEAD: usize = 8;
         let scalar = |bytes: usize, is_known| Self {
             bytes: bytes + OVERHEAD,
@@ -83,23 +83,23 @@ impl Extent {
         };
 
         match data {
-            Data::Null | Data::Bool(_) | Data::Number(_) => scalar(0, true),
-            Data::Text(text, _) => scalar(text.len(), true),
-            Data::Unknown(text) | Data::Partial(text, _) => scalar(text.len(), false),
-            Data::List(items) | Data::Set(items) => items
+            HclData::Null | HclData::Bool(_) | HclData::Number(_) => scalar(0, true),
+            HclData::Text(text, _) => scalar(text.len(), true),
+            HclData::Unknown(text) | HclData::Partial(text, _) => scalar(text.len(), false),
+            HclData::List(items) | HclData::Set(items) => items
                 .iter()
                 .map(|item| (0, item))
                 .fold(scalar(0, true), with),
-            Data::Map(entries) | Data::Open(entries, _) => entries
+            HclData::Map(entries) | HclData::Open(entries, _) => entries
                 .iter()
                 .map(|(key, value)| (key.len(), value))
-                .fold(scalar(0, matches!(data, Data::Map(_))), with),
+                .fold(scalar(0, matches!(data, HclData::Map(_))), with),
         }
     }
 }
 
-impl From<Data> for Value {
-    fn from(data: Data) -> Self {
+impl From<HclData> for Value {
+    fn from(data: HclData) -> Self {
         Self {
             extent: Extent::of(&data),
             data,
@@ -110,49 +110,49 @@ impl From<Data> for Value {
 
 impl From<bool> for Value {
     fn from(flag: bool) -> Self {
-        Data::Bool(flag).into()
+        HclData::Bool(flag).into()
     }
 }
 
 impl From<f64> for Value {
     fn from(number: f64) -> Self {
-        Data::Number(number).into()
+        HclData::Number(number).into()
     }
 }
 
 impl From<usize> for Value {
     fn from(number: usize) -> Self {
-        Data::Number(number as f64).into()
+        HclData::Number(number as f64).into()
     }
 }
 
 impl From<&str> for Value {
     fn from(text: &str) -> Self {
-        Data::Text(text.into(), None).into()
+        HclData::Text(text.into(), None).into()
     }
 }
 
 impl From<String> for Value {
     fn from(text: String) -> Self {
-        Data::Text(text.into(), None).into()
+        HclData::Text(text.into(), None).into()
     }
 }
 
 impl From<Entries> for Value {
     fn from(entries: Entries) -> Self {
-        Data::Map(Arc::new(entries)).into()
+        HclData::Map(Arc::new(entries)).into()
     }
 }
 
 impl FromIterator<Value> for Value {
     fn from_iter<I: IntoIterator<Item = Value>>(items: I) -> Self {
-        Data::List(items.into_iter().collect()).into()
+        HclData::List(items.into_iter().collect()).into()
     }
 }
 
 impl Value {
     pub fn null() -> Self {
-        Data::Null.into()
+        HclData::Null.into()
     }
 
     pub fn map<'k>(entries: impl IntoIterator<Item = (&'k str, Value)>) -> Self {
@@ -166,7 +166,7 @@ impl Value {
             |letter: char| !letter.is_ascii_alphanumeric() && !"._-~".contains(letter),
             "",
         );
-        Data::Unknown(name.into()).into()
+        HclData::Unknown(name.into()).into()
     }
 
     /// The result of an operation on values that are not all known. It is named after the first
@@ -186,21 +186,21 @@ impl Value {
 
     pub(super) fn set(mut members: Vec<Value>) -> Self {
         members.sort_by(|one, other| match (&one.data, &other.data) {
-            (Data::Number(one), Data::Number(other)) => one.total_cmp(other),
+            (HclData::Number(one), HclData::Number(other)) => one.total_cmp(other),
             _ => one.sort_key().cmp(&other.sort_key()),
         });
         members.dedup_by(|one, other| one.equals(other));
-        Data::Set(members.into()).into()
+        HclData::Set(members.into()).into()
     }
 
     fn sort_key(&self) -> Cow<'_, str> {
         match &self.data {
-            Data::Text(text, _) => Cow::Borrowed(text),
+            HclData::Text(text, _) => Cow::Borrowed(text),
             _ => self.to_json().to_string().into(),
         }
     }
 
-    pub fn at(self, place: Option<Place>) -> Self {
+    pub fn at(self, place: Option<HclPlace>) -> Self {
         Self { place, ..self }
     }
 
@@ -211,19 +211,19 @@ impl Value {
 
     /// Whether nothing is known of its shape, so that it has no elements to tell.
     pub fn is_unknown(&self) -> bool {
-        matches!(self.data, Data::Unknown(_) | Data::Partial(..))
+        matches!(self.data, HclData::Unknown(_) | HclData::Partial(..))
     }
 
     pub fn is_null(&self) -> bool {
-        matches!(self.data, Data::Null)
+        matches!(self.data, HclData::Null)
     }
 
     /// The name of the first unknown value in it.
     pub fn first_unknown(&self) -> Option<&str> {
         match &self.data {
             _ if self.is_known() => None,
-            Data::Unknown(name) | Data::Open(_, name) => Some(name),
-            Data::Partial(text, _) => text.split_once("${")?.1.split('}').next(),
+            HclData::Unknown(name) | HclData::Open(_, name) => Some(name),
+            HclData::Partial(text, _) => text.split_once("${")?.1.split('}').next(),
             _ => self.children().find_map(Self::first_unknown),
         }
     }
@@ -243,14 +243,14 @@ impl Value {
 
     pub fn items(&self) -> Option<&[Value]> {
         match &self.data {
-            Data::List(items) | Data::Set(items) => Some(items),
+            HclData::List(items) | HclData::Set(items) => Some(items),
             _ => None,
         }
     }
 
     pub fn entries(&self) -> Option<&Entries> {
         match &self.data {
-            Data::Map(entries) | Data::Open(entries, _) => Some(entries),
+            HclData::Map(entries) | HclData::Open(entries, _) => Some(entries),
             _ => None,
         }
     }
@@ -295,52 +295,52 @@ impl Value {
     }
 
     /// Converts as Terraform does, for which `3` and `true` are text too.
-    pub fn text(&self) -> Outcome<Cow<'_, str>> {
+    pub fn text(&self) -> HclResult<Cow<'_, str>> {
         match &self.data {
-            Data::Text(text, _) => Ok(Cow::Borrowed(text)),
-            Data::Bool(flag) => Ok(flag.to_string().into()),
-            Data::Number(number) => Ok(number.to_string().into()),
-            _ => Err(Fault::NotOfType("a string")),
+            HclData::Text(text, _) => Ok(Cow::Borrowed(text)),
+            HclData::Bool(flag) => Ok(flag.to_string().into()),
+            HclData::Number(number) => Ok(number.to_string().into()),
+            _ => Err(HclFault::NotOfType("a string")),
         }
     }
 
     /// As `text`, with a placeholder for what is not known.
-    pub fn shown(&self) -> Outcome<Cow<'_, str>> {
+    pub fn shown(&self) -> HclResult<Cow<'_, str>> {
         match &self.data {
-            Data::Unknown(name) => Ok(format!("${{{name}}}").into()),
-            Data::Partial(text, _) => Ok(Cow::Borrowed(text)),
+            HclData::Unknown(name) => Ok(format!("${{{name}}}").into()),
+            HclData::Partial(text, _) => Ok(Cow::Borrowed(text)),
             _ => self.text(),
         }
     }
 
-    pub fn number(&self) -> Outcome<f64> {
+    pub fn number(&self) -> HclResult<f64> {
         let number = match &self.data {
-            Data::Number(number) => Some(*number),
-            Data::Text(text, _) => text.parse().ok().filter(|number: &f64| number.is_finite()),
+            HclData::Number(number) => Some(*number),
+            HclData::Text(text, _) => text.parse().ok().filter(|number: &f64| number.is_finite()),
             _ => None,
         };
-        number.ok_or(Fault::NotOfType("a number"))
+        number.ok_or(HclFault::NotOfType("a number"))
     }
 
-    pub fn whole_number(&self) -> Outcome<i64> {
+    pub fn whole_number(&self) -> HclResult<i64> {
         match self.number()? {
             number if number.fract() == 0.0 => Ok(number as i64),
-            _ => Err(Fault::NotOfType("a whole number")),
+            _ => Err(HclFault::NotOfType("a whole number")),
         }
     }
 
-    pub fn flag(&self) -> Outcome<bool> {
+    pub fn flag(&self) -> HclResult<bool> {
         match &self.data {
-            Data::Bool(flag) => Ok(*flag),
-            Data::Text(text, _) if matches!(&**text, "true" | "1") => Ok(true),
-            Data::Text(text, _) if matches!(&**text, "false" | "0") => Ok(false),
-            _ => Err(Fault::NotOfType("true or false")),
+            HclData::Bool(flag) => Ok(*flag),
+            HclData::Text(text, _) if matches!(&**text, "true" | "1") => Ok(true),
+            HclData::Text(text, _) if matches!(&**text, "false" | "0") => Ok(false),
+            _ => Err(HclFault::NotOfType("true or false")),
         }
     }
 
     pub fn making(&self) -> Option<&Making> {
         match &self.data {
-            Data::Text(_, making) | Data::Partial(_, making) => making.as_deref(),
+            HclData::Text(_, making) | HclData::Partial(_, making) => making.as_deref(),
             _ => None,
         }
     }
@@ -348,14 +348,15 @@ impl Value {
     /// Both must be known.
     pub(super) fn equals(&self, other: &Self) -> bool {
         match (&self.data, &other.data) {
-            (Data::Null, Data::Null) => true,
-            (Data::Bool(one), Data::Bool(other)) => one == other,
-            (Data::Number(one), Data::Number(other)) => one == other,
-            (Data::Text(one, _), Data::Text(other, _)) => one == other,
-            (Data::List(one), Data::List(other)) | (Data::Set(one), Data::Set(other)) => {
+            (HclData::Null, HclData::Null) => true,
+            (HclData::Bool(one), HclData::Bool(other)) => one == other,
+            (HclData::Number(one), HclData::Number(other)) => one == other,
+            (HclData::Text(one, _), HclData::Text(other, _)) => one == other,
+            (HclData::List(one), HclData::List(other))
+            | (HclData::Set(one), HclData::Set(other)) => {
                 one.len() == other.len() && one.iter().zip(&**other).all(|(a, b)| a.equals(b))
             }
-            (Data::Map(one), Data::Map(other)) => {
+            (HclData::Map(one), HclData::Map(other)) => {
                 one.keys().eq(other.keys())
                     && one.values().zip(other.values()).all(|(a, b)| a.equals(b))
             }
@@ -389,17 +390,17 @@ impl Value {
 impl serde::Serialize for Value {
     fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match &self.data {
-            Data::Null => out.serialize_unit(),
-            Data::Bool(flag) => out.serialize_bool(*flag),
-            Data::Number(number) if *number == (*number as i64) as f64 => {
+            HclData::Null => out.serialize_unit(),
+            HclData::Bool(flag) => out.serialize_bool(*flag),
+            HclData::Number(number) if *number == (*number as i64) as f64 => {
                 out.serialize_i64(*number as i64)
             }
-            Data::Number(number) => out.serialize_f64(*number),
-            Data::Text(..) | Data::Unknown(_) | Data::Partial(..) => {
+            HclData::Number(number) => out.serialize_f64(*number),
+            HclData::Text(..) | HclData::Unknown(_) | HclData::Partial(..) => {
                 out.serialize_str(&self.shown().unwrap_or_default())
             }
-            Data::List(items) | Data::Set(items) => out.collect_seq(items.iter()),
-            Data::Map(entries) | Data::Open(entries, _) => {
+            HclData::List(items) | HclData::Set(items) => out.collect_seq(items.iter()),
+            HclData::Map(entries) | HclData::Open(entries, _) => {
                 out.collect_map(entries.iter().map(|(key, value)| (&**key, value)))
             }
         }

@@ -9,7 +9,7 @@ use regex::Regex;
 use super::decode;
 use super::module::{self, Module};
 use super::scope::{Evaluator, Repetition};
-use super::value::{Data, Entries, Making, Value};
+use super::value::{Entries, HclData, Making, Value};
 use crate::files::Files;
 use crate::guesses::SHARED_VARIABLE_FILES;
 use crate::paths;
@@ -28,14 +28,14 @@ pub fn is_variables_file(path: &Path) -> bool {
 
 /// One way to apply a root.
 #[derive(Default)]
-pub struct Environment {
+pub struct VariableSet {
     /// It is `None` where Terraform needs no `-var-file`.
     pub name: Option<String>,
     /// Later ones win.
     pub files: Vec<PathBuf>,
 }
 
-impl Environment {
+impl VariableSet {
     /// `found` are the variables files that are in the root's folder, or below it and in no other
     /// module. Terraform loads some of them itself, and each other one stands for an environment.
     pub fn all_of(root: &Module, found: &[PathBuf], files: &Files) -> Vec<Self> {
@@ -108,7 +108,7 @@ impl Overrides {
 }
 
 pub(super) fn given(
-    environment: &Environment,
+    environment: &VariableSet,
     overrides: &Overrides,
     constants: &Evaluator,
 ) -> Result<Entries, Problem> {
@@ -127,7 +127,10 @@ fn read(path: &Path, constants: &Evaluator) -> Result<Entries, Problem> {
 
     if paths::has_ending(path, &["json"]) {
         let making = Making::File(Arc::clone(&source));
-        let text = Value::from(Data::Text(source.text.as_str().into(), Some(making.into())));
+        let text = Value::from(HclData::Text(
+            source.text.as_str().into(),
+            Some(making.into()),
+        ));
         let documents = decode::documents_in(&text).unwrap_or_default();
         let entries = documents.first().and_then(Value::entries).cloned();
         return entries.ok_or_else(|| Problem::new(path, "this is no JSON object of variables"));

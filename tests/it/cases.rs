@@ -82,6 +82,11 @@ fn needs_a_tool(case: &Path) -> bool {
     })
 }
 
+/// A case's script may put a fetched source there.
+fn own_cache(project: &Project) -> PathBuf {
+    project.path().with_file_name("cache")
+}
+
 /// The word `LISTENER` in a file becomes the address of a port that must get no connection.
 fn set_up(folder: &Path, listener: &TcpListener) -> Project {
     let project = Project::copy(folder.to_str().unwrap());
@@ -91,6 +96,7 @@ fn set_up(folder: &Path, listener: &TcpListener) -> Project {
         let run = Run::of(
             Command::new("sh")
                 .arg("setup.sh")
+                .env("XDG_CACHE_HOME", own_cache(&project))
                 .current_dir(project.path()),
         );
         assert_eq!(run.code, 0, "{}: {}", folder.display(), run.err);
@@ -121,7 +127,8 @@ fn faults_of(folder: &Path) -> Vec<String> {
     if !arguments.contains("--format") {
         arguments += " --format json";
     }
-    let run = project.run(&arguments);
+    let run =
+        Run::of(command(project.path(), &arguments).env("XDG_CACHE_HOME", own_cache(&project)));
 
     let mut faults = differences(&case, &run, &project);
     if case.or_gap && admits_a_gap(&case, &run) {

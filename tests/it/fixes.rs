@@ -59,8 +59,7 @@ fn remedies_come_cheapest_first_with_their_cost() {
     );
     assert_has(
         &found[1],
-        "memory request to 512Mi, which fits (every pod keeps serving; a guess that needs \
-         measuring: evictions under memory pressure",
+        "memory request to 512Mi, which fits (every pod keeps serving; measure its use first",
     );
     assert_eq!(
         found[2..],
@@ -108,7 +107,7 @@ fn one_remedy_covers_every_resource_that_blocks() {
     .check("");
     assert_has(
         &remedies(&report, "quota-deadlock")[0],
-        "requests.memory in compute to 2Gi, requests.cpu in compute to 2 and pods in compute to 2",
+        "requests.memory in compute to 2Gi, and requests.cpu and pods in compute to 2",
     );
 }
 

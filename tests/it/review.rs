@@ -108,7 +108,7 @@ fn full_nodes_are_one_cause_too() {
     let project = Project::of(&[&deployment("web", 1, "2Gi"), &deployment("api", 1, "2Gi")]);
     assert_has(
         &project.run("check --node memory=4Gi").out,
-        "add one more node (more to pay for); that cures all 2",
+        "add one more node (more to pay for); that cures both",
     );
 }
 
@@ -135,7 +135,10 @@ fn markdown_fits_a_comment_with_errors_first() {
     let shown = project.run("check --format markdown").out;
 
     assert!(shown.len() < 65_536);
-    assert!(shown.starts_with("## rolllint\n\n### error"), "{shown}");
+    assert!(
+        shown.lines().nth(2).unwrap().starts_with("### error"),
+        "{shown}"
+    );
     for part in ["<details>", "A comment has no room for", "Found 400 errors"] {
         assert_has(&shown, part);
     }

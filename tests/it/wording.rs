@@ -196,7 +196,7 @@ fn a_condition_names_the_least_load_and_is_called_needed_only_if_it_is() {
 
 #[test]
 fn a_finding_fits_a_small_screen_and_a_cut_line_shows_it() {
-    let resources = "resources: {limits: {cpu: 2, memory: 3Gi, ephemeral-storage: 3Gi}}";
+    let resources = "resources: {limits: {cpu: 2, memory: 3Gi, ephemeral-storage: 3Gi}},";
     let hard = "spec: {hard: {limits.cpu: 5, requests.cpu: 5, limits.memory: 7Gi, requests.memory: 7Gi, limits.ephemeral-storage: 7Gi}}";
     let project = Project::of(&[
         &workload("web", "", "", resources),

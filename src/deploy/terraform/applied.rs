@@ -28,7 +28,7 @@ pub struct Applied {
 }
 
 /// Something that is deployed as one, with where it is written.
-pub struct Step {
+pub struct ApplyStep {
     pub name: ApplierName,
     pub file: PathBuf,
     pub line: Option<usize>,
@@ -45,7 +45,7 @@ impl Applied {
             .clone()
     }
 
-    pub fn steps(&self, context: DeployContext) -> Vec<Step> {
+    pub fn steps(&self, context: DeployContext) -> Vec<ApplyStep> {
         let all: Vec<_> = self.resources.iter().collect();
         let mut steps = Vec::new();
 
@@ -112,7 +112,7 @@ impl Applied {
             });
         }
 
-        let whole = Step {
+        let whole = ApplyStep {
             name: self.applier().name,
             file: self.main_file(),
             line: None,
@@ -122,8 +122,8 @@ impl Applied {
         steps
     }
 
-    fn step_of(&self, resource: &Resource) -> Step {
-        Step {
+    fn step_of(&self, resource: &Resource) -> ApplyStep {
+        ApplyStep {
             name: ApplierName::Terraform(resource.address.clone()),
             file: resource.place.source().path.clone(),
             line: (!self.origins.is_plan).then(|| resource.place.line()),

@@ -7,5 +7,5 @@ mod pools;
 mod release;
 mod stack;
 
-pub use applied::{Applied, Step};
+pub use applied::{Applied, ApplyStep};
 pub use stack::{Stack, bears_on_pods, may_bear_on_pods};

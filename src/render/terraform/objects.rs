@@ -11,7 +11,7 @@ use crate::render::context::RenderContext;
 use crate::render::provenance::{Provenance, TraceQuery, Traced, Untracked};
 use crate::render::renderer::{Renderer, RendererKind, Rendering};
 use crate::secrets;
-use crate::terraform::{self, Place, Value};
+use crate::terraform::{self, HclPlace, Value};
 use crate::yaml::{Document, Excerpt, Origin, PathStep, Source, SourceId, YamlNode};
 
 /// What all the objects of one root, or of one plan, were made from.
@@ -39,12 +39,12 @@ impl Origins {
             place = value
                 .place
                 .clone()
-                .or(place.as_ref().map(Place::as_expression));
+                .or(place.as_ref().map(HclPlace::as_expression));
         }
 
         let place = place.filter(|place| place.source().origin == Origin::File)?;
         let at = match &place {
-            Place::Yaml(excerpt) => Excerpt::clone(excerpt),
+            HclPlace::Yaml(excerpt) => Excerpt::clone(excerpt),
             _ => Excerpt::foreign(
                 place.source(),
                 place.span(),
@@ -52,7 +52,7 @@ impl Origins {
             ),
         };
         Some(Traced {
-            is_literal: !matches!(place, Place::Expression(..))
+            is_literal: !matches!(place, HclPlace::Expression(..))
                 && !self.shared.contains(&place.id()),
             ..Traced::new(at)
         })

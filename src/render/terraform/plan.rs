@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::resource::ResourceChange;
 use crate::problem::Problem;
-use crate::terraform::{Data, Place, ProviderConfiguration, Resource, Role, Value};
+use crate::terraform::{HclData, HclPlace, ProviderConfiguration, Resource, Role, Value};
 use crate::yaml::Source;
 
 pub struct Plan {
@@ -46,7 +46,7 @@ impl Plan {
                 kind: change.resource_type.into(),
                 address: change.address.into(),
                 arguments,
-                place: Place::Expression(Arc::clone(source), 0..0),
+                place: HclPlace::Expression(Arc::clone(source), 0..0),
                 provider: configurations
                     .clone()
                     .position(|(key, _)| key == change.provider),
@@ -90,6 +90,6 @@ fn configured(expression: &Json) -> Value {
                 .iter()
                 .map(|(key, one)| (key.as_str(), configured(one))),
         ),
-        _ => Data::Null.into(),
+        _ => HclData::Null.into(),
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::values::{self, Configured, UNKNOWN};
-use crate::terraform::{self, Data, Value};
+use crate::terraform::{self, HclData, Value};
 use crate::yaml::{self, Origin, Source};
 
 pub(super) struct ResourceChange<'p> {
@@ -100,7 +100,7 @@ impl<'p> ResourceChange<'p> {
 fn with_unknowns(json: &Json) -> Value {
     match json {
         Json::String(text) if values::is_stand_in(text) => {
-            Data::Partial(text.as_str().into(), None).into()
+            HclData::Partial(text.as_str().into(), None).into()
         }
         Json::Array(items) => items.iter().map(with_unknowns).collect(),
         Json::Object(fields) => Value::map(

@@ -4,7 +4,7 @@
 //! So the API's own table of types says what each argument becomes.
 
 use crate::model::{kinds, schema};
-use crate::terraform::{Data, Entries, Value};
+use crate::terraform::{Entries, HclData, Value};
 
 /// Each resource type without its prefix and version, and the kind that it makes.
 const KINDS: &[(&str, &str)] = &[
@@ -260,7 +260,7 @@ fn of_value(type_name: &str, field: &str, value: &Value) -> Value {
     let converted = if let Some(item_type) = type_name.strip_prefix("[]") {
         let items = value.items().unwrap_or(std::slice::from_ref(value)).iter();
         let is_left_out = |item: &&Value| {
-            matches!(item.data, Data::Unknown(_))
+            matches!(item.data, HclData::Unknown(_))
                 && item_type != "string"
                 && HARMLESS.contains(&field)
         };
@@ -286,7 +286,7 @@ fn of_value(type_name: &str, field: &str, value: &Value) -> Value {
 /// A plan has null for a block with nothing in it.
 fn of_item(type_name: &str, field: &str, item: &Value) -> Value {
     match item.data {
-        Data::Null if type_name != "string" => Value::map([]),
+        HclData::Null if type_name != "string" => Value::map([]),
         _ => of_value(type_name, field, item),
     }
 }
@@ -307,11 +307,11 @@ fn of_scalar(type_name: &str, field: &str, value: &Value) -> Option<Value> {
 /// A plan has every attribute, with its type's zero for one that is not set.
 fn is_unset(field: &str, value: &Value) -> bool {
     match &value.data {
-        Data::Null => true,
-        Data::Bool(flag) => !flag && !MEANT_WHEN_ZERO.contains(&field),
-        Data::Number(number) => *number == 0.0 && !MEANT_WHEN_ZERO.contains(&field),
-        Data::Text(text, _) => text.is_empty(),
-        Data::Unknown(_) | Data::Partial(..) => false,
+        HclData::Null => true,
+        HclData::Bool(flag) => !flag && !MEANT_WHEN_ZERO.contains(&field),
+        HclData::Number(number) => *number == 0.0 && !MEANT_WHEN_ZERO.contains(&field),
+        HclData::Text(text, _) => text.is_empty(),
+        HclData::Unknown(_) | HclData::Partial(..) => false,
         _ => value.children().next().is_none(),
     }
 }

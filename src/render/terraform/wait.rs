@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::config::TimeSpan;
 use crate::model::Meta;
-use crate::terraform::{Place, Value};
+use crate::terraform::{HclPlace, Value};
 use crate::yaml::{Lookup, YamlNode};
 
 pub const HELM_RELEASE: &str = "helm_release";
@@ -63,7 +63,7 @@ pub fn with_wait(manifest: Value, resource_type: &str, arguments: &Value) -> Val
         ("resource", resource_type.into()),
         (
             attribute,
-            Value::from(waits).at(place.map(Place::as_expression)),
+            Value::from(waits).at(place.map(HclPlace::as_expression)),
         ),
         (
             "timeout",

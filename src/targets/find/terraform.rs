@@ -14,7 +14,7 @@ use crate::render::terraform::{Origins, Plan, PlannedResource};
 use crate::targets::graph::PathSearch;
 use crate::targets::request::LoadRequest;
 use crate::targets::unit::{Content, Reason, Unit};
-use crate::terraform::{self, Environment, Module, Modules, Overrides, Root};
+use crate::terraform::{self, Module, Modules, Overrides, Root, VariableSet};
 use crate::yaml::Source;
 
 pub(super) fn is_its_file(path: &Path) -> bool {
@@ -141,7 +141,7 @@ impl Finder<'_> {
             note_broken(problem, self.request, &mut omissions);
         }
         let environments =
-            Environment::all_of(root, &self.variables_files(root), self.request.files);
+            VariableSet::all_of(root, &self.variables_files(root), self.request.files);
         let is_planned = environments.len() == 1
             && self
                 .plans
@@ -173,7 +173,7 @@ impl Finder<'_> {
     fn stack_of(
         &self,
         module: &Module,
-        environment: &Environment,
+        environment: &VariableSet,
         mut inputs: Vec<PathBuf>,
         omissions: &mut Omissions,
     ) -> Result<Stack, Problem> {
@@ -237,7 +237,7 @@ impl Finder<'_> {
         all
     }
 
-    fn doubt_on(&self, root: &Module, reached: &[&Module], first: &Environment) -> Option<Doubt> {
+    fn doubt_on(&self, root: &Module, reached: &[&Module], first: &VariableSet) -> Option<Doubt> {
         if let Some(file) = reached.iter().flat_map(|module| &module.unread).next() {
             return Some(Doubt::UnreadFile(file.clone()));
         }

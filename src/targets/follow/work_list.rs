@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::applier::Predecessors;
 use crate::applier::{Applier, ApplierName};
 use crate::config::TargetSettings;
-use crate::deploy::terraform::{Applied, Step};
+use crate::deploy::terraform::{Applied, ApplyStep};
 use crate::deploy::{
     self, Catalog, Declaration, DeployContext, Deployable, DeployableContent, Deployed, Deployer,
     Unplayed, helmfile,
@@ -249,7 +249,7 @@ impl<'w> WorkList<'w> {
     fn start_terraform(&mut self, root: &Arc<Unit>, applied: &Applied) {
         self.own_files.extend_from_slice(&applied.origins.inputs);
 
-        let order = |step: Step| Order {
+        let order = |step: ApplyStep| Order {
             holder: Arc::clone(root),
             declared: Declared {
                 object: None,

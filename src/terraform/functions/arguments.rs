@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::limits;
-use crate::terraform::fault::{Fault, Outcome};
+use crate::terraform::fault::{HclFault, HclResult};
 use crate::terraform::value::{Entries, Value};
 
 #[derive(Clone, Copy)]
@@ -16,7 +16,7 @@ pub(super) enum Needs {
     Nothing,
 }
 
-pub(super) type Function = (&'static str, Needs, fn(Arguments) -> Outcome<Value>);
+pub(super) type Function = (&'static str, Needs, fn(Arguments) -> HclResult<Value>);
 
 #[derive(Clone, Copy)]
 pub(super) struct Arguments<'v> {
@@ -25,40 +25,40 @@ pub(super) struct Arguments<'v> {
 }
 
 impl<'v> Arguments<'v> {
-    pub fn refusal(self) -> Fault {
-        Fault::Arguments(self.function)
+    pub fn refusal(self) -> HclFault {
+        HclFault::Arguments(self.function)
     }
 
-    pub fn unknown(self) -> Outcome<Value> {
+    pub fn unknown(self) -> HclResult<Value> {
         Ok(Value::derived(self.function, self.all))
     }
 
-    pub fn get(self, position: usize) -> Outcome<&'v Value> {
+    pub fn get(self, position: usize) -> HclResult<&'v Value> {
         self.all.get(position).ok_or(self.refusal())
     }
 
-    pub fn text(self, position: usize) -> Outcome<Cow<'v, str>> {
+    pub fn text(self, position: usize) -> HclResult<Cow<'v, str>> {
         self.get(position)?.text()
     }
 
-    pub fn number(self, position: usize) -> Outcome<f64> {
+    pub fn number(self, position: usize) -> HclResult<f64> {
         self.get(position)?.number()
     }
 
-    pub fn index(self, position: usize) -> Outcome<usize> {
+    pub fn index(self, position: usize) -> HclResult<usize> {
         usize::try_from(self.get(position)?.whole_number()?).map_err(|_| self.refusal())
     }
 
-    pub fn items(self, position: usize) -> Outcome<&'v [Value]> {
+    pub fn items(self, position: usize) -> HclResult<&'v [Value]> {
         self.get(position)?.items().ok_or(self.refusal())
     }
 
-    pub fn entries(self, position: usize) -> Outcome<&'v Entries> {
+    pub fn entries(self, position: usize) -> HclResult<&'v Entries> {
         self.get(position)?.entries().ok_or(self.refusal())
     }
 
     /// The items of each argument.
-    pub fn lists(self) -> Outcome<Vec<&'v [Value]>> {
+    pub fn lists(self) -> HclResult<Vec<&'v [Value]>> {
         (0..self.all.len())
             .map(|position| self.items(position))
             .collect()
@@ -66,9 +66,9 @@ impl<'v> Arguments<'v> {
 }
 
 /// Is asked before a result of `count` parts of some bytes each is made.
-pub(super) fn check_size(count: usize, bytes: usize) -> Outcome<()> {
+pub(super) fn check_size(count: usize, bytes: usize) -> HclResult<()> {
     if count.saturating_mul(bytes) > limits::TERRAFORM_VALUE_BYTES {
-        return Err(Fault::Limit("the size of one value"));
+        return Err(HclFault::Limit("the size of one value"));
     }
     Ok(())
 }

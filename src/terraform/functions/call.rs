@@ -4,13 +4,13 @@ use hcl_edit::expr::FuncCall;
 
 use super::arguments::{Arguments, Needs};
 use super::{collections, encoding, numbers, text};
-use crate::terraform::fault::{Fault, Outcome};
+use crate::terraform::fault::{HclFault, HclResult};
 use crate::terraform::instances;
 use crate::terraform::scope::Scope;
-use crate::terraform::value::{Data, Value};
+use crate::terraform::value::{HclData, Value};
 
 impl Scope<'_, '_> {
-    pub fn call(&self, call: &FuncCall) -> Outcome<Value> {
+    pub fn call(&self, call: &FuncCall) -> HclResult<Value> {
         let name = call.name.name.as_str();
         if let "try" | "can" = name {
             return self.attempt(call);
@@ -20,14 +20,14 @@ impl Scope<'_, '_> {
             .args
             .iter()
             .map(|one| self.evaluate(one))
-            .collect::<Outcome<_>>()?;
+            .collect::<HclResult<_>>()?;
         if call.args.expand_final()
             && let Some(last) = all.pop()
         {
             match last.items() {
                 Some(items) => all.extend_from_slice(items),
                 None if last.is_unknown() => return Ok(self.derived_from(last, call)),
-                None => return Err(Fault::NotOfType("a list")),
+                None => return Err(HclFault::NotOfType("a list")),
             }
         }
         for argument in &all {
@@ -57,7 +57,7 @@ impl Scope<'_, '_> {
             all: &all,
         };
         let has_shape =
-            |value: &Value| !value.is_unknown() && !matches!(value.data, Data::Open(..));
+            |value: &Value| !value.is_unknown() && !matches!(value.data, HclData::Open(..));
         match needs {
             Needs::All if !all.iter().all(Value::is_known) => arguments.unknown(),
             Needs::Shapes if !all.iter().all(has_shape) => arguments.unknown(),
@@ -66,12 +66,12 @@ impl Scope<'_, '_> {
     }
 
     /// An unknown value may turn out to be a fault, so neither function knows its result then.
-    fn attempt(&self, call: &FuncCall) -> Outcome<Value> {
+    fn attempt(&self, call: &FuncCall) -> HclResult<Value> {
         let is_try = call.name.name.as_str() == "try";
 
         for expression in call.args.iter() {
             match self.evaluate(expression) {
-                Err(fault @ Fault::Limit(_)) => return Err(fault),
+                Err(fault @ HclFault::Limit(_)) => return Err(fault),
                 Err(_) => {}
                 Ok(value) if is_try => return Ok(value),
                 Ok(value) if value.is_unknown() => return Ok(self.derived_from(value, call)),
@@ -80,7 +80,7 @@ impl Scope<'_, '_> {
         }
 
         if is_try {
-            return Err(Fault::Arguments("try"));
+            return Err(HclFault::Arguments("try"));
         }
         Ok(false.into())
     }

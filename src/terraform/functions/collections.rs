@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::arguments::{Arguments, Function, Needs, check_size};
-use crate::terraform::fault::Outcome;
+use crate::terraform::fault::HclResult;
 use crate::terraform::references;
-use crate::terraform::value::{Data, Entries, Value};
+use crate::terraform::value::{Entries, HclData, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     ("alltrue", Needs::All, |given| {
@@ -78,23 +78,23 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ("zipmap", Needs::Shapes, zip),
 ];
 
-fn flags(given: Arguments) -> Outcome<Vec<bool>> {
+fn flags(given: Arguments) -> HclResult<Vec<bool>> {
     given.items(0)?.iter().map(Value::flag).collect()
 }
 
-fn position(given: Arguments) -> Outcome<Option<usize>> {
+fn position(given: Arguments) -> HclResult<Option<usize>> {
     let wanted = given.get(1)?;
     Ok(given.items(0)?.iter().position(|item| item.equals(wanted)))
 }
 
-fn unless_null(given: Arguments, make: fn(Vec<Value>) -> Value) -> Outcome<Value> {
+fn unless_null(given: Arguments, make: fn(Vec<Value>) -> Value) -> HclResult<Value> {
     if given.get(0)?.is_null() {
         return Ok(Value::null());
     }
     Ok(make(given.items(0)?.to_vec()))
 }
 
-fn chunks(given: Arguments) -> Outcome<Value> {
+fn chunks(given: Arguments) -> HclResult<Value> {
     let items = given.items(0)?;
     let size = match given.index(1)? {
         0 => items.len().max(1),
@@ -106,24 +106,24 @@ fn chunks(given: Arguments) -> Outcome<Value> {
         .collect())
 }
 
-fn first_filled(given: Arguments, is_empty: fn(&Value) -> bool) -> Outcome<Value> {
+fn first_filled(given: Arguments, is_empty: fn(&Value) -> bool) -> HclResult<Value> {
     let mut filled = given
         .all
         .iter()
         .filter(|value| !value.is_null() && !is_empty(value));
 
     match filled.next().ok_or(given.refusal())? {
-        value if matches!(value.data, Data::Unknown(_)) => given.unknown(),
+        value if matches!(value.data, HclData::Unknown(_)) => given.unknown(),
         value => Ok(value.clone()),
     }
 }
 
 /// Text with a placeholder in it is not empty, and a wholly unknown value may be.
-fn compact(given: Arguments) -> Outcome<Value> {
+fn compact(given: Arguments) -> HclResult<Value> {
     let items = given.items(0)?;
     if items
         .iter()
-        .any(|item| matches!(item.data, Data::Unknown(_)))
+        .any(|item| matches!(item.data, HclData::Unknown(_)))
     {
         return given.unknown();
     }
@@ -136,7 +136,7 @@ fn identity(value: &Value) -> String {
     value.to_json().to_string()
 }
 
-fn distinct(given: Arguments) -> Outcome<Value> {
+fn distinct(given: Arguments) -> HclResult<Value> {
     let mut seen = HashSet::new();
     let items = given.items(0)?.iter();
     Ok(items
@@ -145,7 +145,7 @@ fn distinct(given: Arguments) -> Outcome<Value> {
         .collect())
 }
 
-fn element(given: Arguments) -> Outcome<Value> {
+fn element(given: Arguments) -> HclResult<Value> {
     let items = given.items(0)?;
     let index = given
         .get(1)?
@@ -154,32 +154,32 @@ fn element(given: Arguments) -> Outcome<Value> {
     Ok(items[index.ok_or(given.refusal())? as usize].clone())
 }
 
-fn flatten(given: Arguments) -> Outcome<Value> {
+fn flatten(given: Arguments) -> HclResult<Value> {
     let mut flat = Vec::new();
     let mut waiting: Vec<&Value> = given.items(0)?.iter().rev().collect();
 
     while let Some(next) = waiting.pop() {
         match next.items() {
             Some(items) => waiting.extend(items.iter().rev()),
-            None if matches!(next.data, Data::Unknown(_)) => return given.unknown(),
+            None if matches!(next.data, HclData::Unknown(_)) => return given.unknown(),
             None => flat.push(next.clone()),
         }
     }
     Ok(flat.into_iter().collect())
 }
 
-fn length(given: Arguments) -> Outcome<Value> {
+fn length(given: Arguments) -> HclResult<Value> {
     match &given.get(0)?.data {
-        Data::Text(text, _) if text.is_ascii() => Ok(text.len().into()),
-        Data::Text(..) => given.unknown(),
-        Data::List(items) | Data::Set(items) => Ok(items.len().into()),
-        Data::Map(entries) => Ok(entries.len().into()),
+        HclData::Text(text, _) if text.is_ascii() => Ok(text.len().into()),
+        HclData::Text(..) => given.unknown(),
+        HclData::List(items) | HclData::Set(items) => Ok(items.len().into()),
+        HclData::Map(entries) => Ok(entries.len().into()),
         _ => Err(given.refusal()),
     }
 }
 
 /// A default stands only where the map is known to lack the key.
-fn lookup(given: Arguments) -> Outcome<Value> {
+fn lookup(given: Arguments) -> HclResult<Value> {
     let (map, key) = (given.get(0)?, given.get(1)?);
     if map.is_unknown() || key.is_unknown() {
         return given.unknown();
@@ -189,7 +189,7 @@ fn lookup(given: Arguments) -> Outcome<Value> {
     references::element(map, key).or_else(|_| given.get(2).cloned())
 }
 
-fn merge(given: Arguments) -> Outcome<Value> {
+fn merge(given: Arguments) -> HclResult<Value> {
     let mut merged = Entries::new();
 
     for map in given.all.iter().filter(|map| !map.is_null()) {
@@ -199,7 +199,7 @@ fn merge(given: Arguments) -> Outcome<Value> {
 }
 
 /// The members of the first set that are in each of the others, or that are in none.
-fn members_if(given: Arguments, is_in_others: bool) -> Outcome<Value> {
+fn members_if(given: Arguments, is_in_others: bool) -> HclResult<Value> {
     let mut members = given.items(0)?.to_vec();
 
     for other in &given.lists()?[1..] {
@@ -209,7 +209,7 @@ fn members_if(given: Arguments, is_in_others: bool) -> Outcome<Value> {
     Ok(Value::set(members))
 }
 
-fn product(given: Arguments) -> Outcome<Value> {
+fn product(given: Arguments) -> HclResult<Value> {
     let mut rows: Vec<Vec<Value>> = vec![Vec::new()];
 
     for list in given.lists()? {
@@ -225,18 +225,22 @@ fn product(given: Arguments) -> Outcome<Value> {
     }
 
     let rows = rows.into_iter().map(Value::from_iter);
-    if given.all.iter().any(|one| matches!(one.data, Data::Set(_))) {
+    if given
+        .all
+        .iter()
+        .any(|one| matches!(one.data, HclData::Set(_)))
+    {
         return Ok(Value::set(rows.collect()));
     }
     Ok(rows.collect())
 }
 
-fn sort(given: Arguments) -> Outcome<Value> {
+fn sort(given: Arguments) -> HclResult<Value> {
     let mut texts: Vec<_> = given
         .items(0)?
         .iter()
         .map(Value::text)
-        .collect::<Outcome<_>>()?;
+        .collect::<HclResult<_>>()?;
     texts.sort();
     Ok(texts
         .iter()
@@ -244,7 +248,7 @@ fn sort(given: Arguments) -> Outcome<Value> {
         .collect())
 }
 
-fn zip(given: Arguments) -> Outcome<Value> {
+fn zip(given: Arguments) -> HclResult<Value> {
     let (keys, values) = (given.items(0)?, given.items(1)?);
     if !given.get(0)?.is_known() {
         return given.unknown();
@@ -255,5 +259,5 @@ fn zip(given: Arguments) -> Outcome<Value> {
 
     let pairs = keys.iter().zip(values);
     let entries = pairs.map(|(key, value)| Ok((key.text()?.into(), value.clone())));
-    Ok(entries.collect::<Outcome<Entries>>()?.into())
+    Ok(entries.collect::<HclResult<Entries>>()?.into())
 }

@@ -8,8 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::arguments::{Arguments, Function, Needs};
 use crate::terraform::decode;
-use crate::terraform::fault::Outcome;
-use crate::terraform::value::{Data, Making, Value};
+use crate::terraform::fault::HclResult;
+use crate::terraform::value::{HclData, Making, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     ("base64decode", Needs::All, |given| {
@@ -59,13 +59,13 @@ fn with_making(text: String, value: &Value) -> Value {
     let making = Some(Arc::new(Making::Encoded(value.clone())));
 
     if value.is_known() {
-        Data::Text(text.into(), making).into()
+        HclData::Text(text.into(), making).into()
     } else {
-        Data::Partial(text.into(), making).into()
+        HclData::Partial(text.into(), making).into()
     }
 }
 
-fn yaml_encode(given: Arguments) -> Outcome<Value> {
+fn yaml_encode(given: Arguments) -> HclResult<Value> {
     let value = given.get(0)?;
     let mut text = String::new();
 
@@ -107,7 +107,7 @@ fn write_yaml(value: &Value, indent: usize, text: &mut String) {
     }
 }
 
-fn json_decode(given: Arguments) -> Outcome<Value> {
+fn json_decode(given: Arguments) -> HclResult<Value> {
     if let Ok(text) = given.text(0)
         && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_err()
     {
@@ -117,7 +117,7 @@ fn json_decode(given: Arguments) -> Outcome<Value> {
 }
 
 /// Terraform's parser may take what kubectl's refuses, so a text that does not parse is unknown.
-fn one_document(given: Arguments) -> Outcome<Value> {
+fn one_document(given: Arguments) -> HclResult<Value> {
     match decode::documents_in(given.get(0)?).as_deref() {
         None => given.unknown(),
         Some([]) => Ok(Value::null()),

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use globset::GlobBuilder;
 
 use crate::paths;
-use crate::terraform::fault::{Fault, Outcome};
+use crate::terraform::fault::{HclFault, HclResult};
 use crate::terraform::scope::Scope;
-use crate::terraform::value::{Data, Making, Value};
+use crate::terraform::value::{HclData, Making, Value};
 
 impl Scope<'_, '_> {
     /// Gives `None` for the name of another function.
-    pub(super) fn file_function(&self, name: &str, given: &[Value]) -> Option<Outcome<Value>> {
+    pub(super) fn file_function(&self, name: &str, given: &[Value]) -> Option<HclResult<Value>> {
         if !matches!(
             name,
             "file" | "fileexists" | "fileset" | "templatefile" | "templatestring" | "abspath"
@@ -22,7 +22,7 @@ impl Scope<'_, '_> {
         Some(self.with_path(name, given))
     }
 
-    fn with_path(&self, name: &str, given: &[Value]) -> Outcome<Value> {
+    fn with_path(&self, name: &str, given: &[Value]) -> HclResult<Value> {
         let unknown = || Ok(Value::derived(name, given));
         let Some(first) = given.first().filter(|first| !first.is_unknown()) else {
             return unknown();
@@ -69,23 +69,23 @@ impl Scope<'_, '_> {
         allowed.any(|top| real.starts_with(top)).then_some(path)
     }
 
-    pub fn file(&self, written: &str) -> Outcome<Value> {
+    pub fn file(&self, written: &str) -> HclResult<Value> {
         let Some(path) = self.readable(written) else {
             return Ok(Value::derived("file", &[written.into()]));
         };
 
         self.evaluator.files_read.borrow_mut().insert(path.clone());
         let source = self.evaluator.files.read(&path);
-        let source = source.map_err(|_| Fault::NoSuchFile(paths::text(&path)))?;
+        let source = source.map_err(|_| HclFault::NoSuchFile(paths::text(&path)))?;
 
         let text = source.text.as_str().into();
-        let value = Value::from(Data::Text(text, Some(Arc::new(Making::File(source)))));
+        let value = Value::from(HclData::Text(text, Some(Arc::new(Making::File(source)))));
         self.evaluator.spend_on(&value)?;
         Ok(value)
     }
 
     /// The paths that a pattern with its folders in it matches, spelt as the pattern is.
-    pub fn files_matching(&self, pattern: &str) -> Outcome<Vec<String>> {
+    pub fn files_matching(&self, pattern: &str) -> HclResult<Vec<String>> {
         let literal = &pattern[..pattern.find(['*', '?', '[', '{']).unwrap_or(pattern.len())];
         let (folder, rest) = pattern.split_at(literal.rfind('/').map_or(0, |slash| slash + 1));
 
@@ -93,7 +93,7 @@ impl Scope<'_, '_> {
         Ok(names.map(|name| format!("{folder}{name}")).collect())
     }
 
-    fn files_below(&self, folder: &str, pattern: &str) -> Outcome<Vec<String>> {
+    fn files_below(&self, folder: &str, pattern: &str) -> HclResult<Vec<String>> {
         let files = self.evaluator.files;
         let Some(folder) = self
             .readable(folder)
@@ -105,12 +105,12 @@ impl Scope<'_, '_> {
             .literal_separator(true)
             .build();
         let glob = glob
-            .map_err(|_| Fault::Arguments("fileset"))?
+            .map_err(|_| HclFault::Arguments("fileset"))?
             .compile_matcher();
 
         let below = files
             .files_below(&folder)
-            .map_err(|_| Fault::Limit("links to folders"))?;
+            .map_err(|_| HclFault::Limit("links to folders"))?;
         self.evaluator.spend(below.len())?;
 
         let mut names: Vec<_> = below

@@ -1,7 +1,7 @@
 //! The functions on numbers, and the conversions between scalars.
 
 use super::arguments::{Arguments, Function, Needs};
-use crate::terraform::fault::Outcome;
+use crate::terraform::fault::HclResult;
 use crate::terraform::value::Value;
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -40,21 +40,21 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
 ];
 
-fn reduce(given: Arguments, values: &[Value], combine: fn(f64, f64) -> f64) -> Outcome<Value> {
-    let numbers: Vec<f64> = values.iter().map(Value::number).collect::<Outcome<_>>()?;
+fn reduce(given: Arguments, values: &[Value], combine: fn(f64, f64) -> f64) -> HclResult<Value> {
+    let numbers: Vec<f64> = values.iter().map(Value::number).collect::<HclResult<_>>()?;
     let result = numbers.into_iter().reduce(combine);
     Ok(result.ok_or(given.refusal())?.into())
 }
 
 /// The result is still the literal that was written.
-fn convert(given: Arguments, to: fn(&Value) -> Outcome<Value>) -> Outcome<Value> {
+fn convert(given: Arguments, to: fn(&Value) -> HclResult<Value>) -> HclResult<Value> {
     match given.get(0)? {
         value if value.is_null() || value.is_unknown() => Ok(value.clone()),
         value => Ok(to(value)?.at(value.place.clone())),
     }
 }
 
-fn parse_int(given: Arguments) -> Outcome<Value> {
+fn parse_int(given: Arguments) -> HclResult<Value> {
     let base = given.index(1)?;
     if !(2..=36).contains(&base) {
         return given.unknown();
@@ -64,7 +64,7 @@ fn parse_int(given: Arguments) -> Outcome<Value> {
     Ok((number as f64).into())
 }
 
-fn range(given: Arguments) -> Outcome<Value> {
+fn range(given: Arguments) -> HclResult<Value> {
     const MOST_ITEMS: f64 = 1024.0;
 
     let (start, limit) = match given.all.len() {

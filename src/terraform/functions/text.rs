@@ -4,8 +4,8 @@ use regex::{Captures, Regex, RegexBuilder};
 
 use super::arguments::{Arguments, Function, Needs, check_size};
 use crate::expressions;
-use crate::terraform::fault::Outcome;
-use crate::terraform::value::{Data, Value};
+use crate::terraform::fault::HclResult;
+use crate::terraform::value::{HclData, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     ("chomp", Needs::Nothing, |given| {
@@ -78,11 +78,11 @@ fn text_or_partial(text: String, is_known: bool) -> Value {
     if is_known {
         text.into()
     } else {
-        Data::Partial(text.into(), None).into()
+        HclData::Partial(text.into(), None).into()
     }
 }
 
-fn trimmed(given: Arguments, trim: fn(&str) -> &str) -> Outcome<Value> {
+fn trimmed(given: Arguments, trim: fn(&str) -> &str) -> HclResult<Value> {
     let value = given.get(0)?;
     Ok(text_or_partial(
         trim(&value.shown()?).into(),
@@ -90,7 +90,7 @@ fn trimmed(given: Arguments, trim: fn(&str) -> &str) -> Outcome<Value> {
     ))
 }
 
-fn indent(given: Arguments) -> Outcome<Value> {
+fn indent(given: Arguments) -> HclResult<Value> {
     let (width, text) = (given.index(0)?, given.text(1)?);
     check_size(text.lines().count() + 1, width)?;
     Ok(text
@@ -98,7 +98,7 @@ fn indent(given: Arguments) -> Outcome<Value> {
         .into())
 }
 
-fn join(given: Arguments) -> Outcome<Value> {
+fn join(given: Arguments) -> HclResult<Value> {
     let separator = given.text(0)?;
 
     let mut parts = Vec::new();
@@ -114,7 +114,7 @@ fn join(given: Arguments) -> Outcome<Value> {
     ))
 }
 
-fn split(given: Arguments) -> Outcome<Value> {
+fn split(given: Arguments) -> HclResult<Value> {
     let (separator, text) = (given.text(0)?, given.text(1)?);
 
     if separator.is_empty() {
@@ -127,7 +127,7 @@ fn split(given: Arguments) -> Outcome<Value> {
 }
 
 /// Terraform counts grapheme clusters, which in ASCII are bytes.
-fn substring(given: Arguments) -> Outcome<Value> {
+fn substring(given: Arguments) -> HclResult<Value> {
     let text = given.text(0)?;
     if !text.is_ascii() {
         return given.unknown();
@@ -141,7 +141,7 @@ fn substring(given: Arguments) -> Outcome<Value> {
     Ok(rest[..length.min(rest.len())].into())
 }
 
-fn title(given: Arguments) -> Outcome<Value> {
+fn title(given: Arguments) -> HclResult<Value> {
     let mut result = String::new();
     let mut starts_word = true;
 
@@ -181,7 +181,7 @@ fn matched(pattern: &Regex, groups: &Captures) -> Value {
     }
 }
 
-fn first_match(given: Arguments) -> Outcome<Value> {
+fn first_match(given: Arguments) -> HclResult<Value> {
     let Some(pattern) = compile(&given.text(0)?) else {
         return given.unknown();
     };
@@ -191,7 +191,7 @@ fn first_match(given: Arguments) -> Outcome<Value> {
     Ok(matched(&pattern, &groups))
 }
 
-fn all_matches(given: Arguments) -> Outcome<Value> {
+fn all_matches(given: Arguments) -> HclResult<Value> {
     let Some(pattern) = compile(&given.text(0)?) else {
         return given.unknown();
     };
@@ -204,7 +204,7 @@ fn all_matches(given: Arguments) -> Outcome<Value> {
         .collect())
 }
 
-fn replace(given: Arguments) -> Outcome<Value> {
+fn replace(given: Arguments) -> HclResult<Value> {
     let (text, search, replacement) = (given.text(0)?, given.text(1)?, given.text(2)?);
 
     let Some(pattern) = search
@@ -222,7 +222,7 @@ fn replace(given: Arguments) -> Outcome<Value> {
     Ok(pattern.replace_all(&text, &*replacement).as_ref().into())
 }
 
-fn format_list(given: Arguments) -> Outcome<Value> {
+fn format_list(given: Arguments) -> HclResult<Value> {
     let values = given.all.get(1..).unwrap_or_default();
     let length = values.iter().find_map(Value::items).map_or(1, <[_]>::len);
     check_size(
@@ -239,13 +239,13 @@ fn format_list(given: Arguments) -> Outcome<Value> {
             Some(items) => items.get(index).cloned().ok_or(given.refusal()),
             None => Ok(value.clone()),
         });
-        format(given, &each.collect::<Outcome<Vec<_>>>()?)
+        format(given, &each.collect::<HclResult<Vec<_>>>()?)
     };
     (0..length).map(row).collect()
 }
 
 /// Knows the verbs `%s`, `%d`, `%f`, `%t`, `%q` and `%v`, with a width and a precision.
-fn format(given: Arguments, values: &[Value]) -> Outcome<Value> {
+fn format(given: Arguments, values: &[Value]) -> HclResult<Value> {
     if given.get(0)?.is_unknown() {
         return given.unknown();
     }
@@ -279,19 +279,21 @@ fn format(given: Arguments, values: &[Value]) -> Outcome<Value> {
 }
 
 /// Gives `None` for a form that is not known here.
-fn one_verb(verb: char, options: &str, value: &Value) -> Outcome<Option<String>> {
+fn one_verb(verb: char, options: &str, value: &Value) -> HclResult<Option<String>> {
     let (width, precision) = match options.split_once('.') {
         Some((width, precision)) => (width, precision.parse::<u8>().ok()),
         None => (options, None),
     };
 
     let text = match (verb, &value.data, precision) {
-        ('s' | 'v' | 'd', Data::Unknown(_) | Data::Partial(..), _) if options.is_empty() => {
+        ('s' | 'v' | 'd', HclData::Unknown(_) | HclData::Partial(..), _) if options.is_empty() => {
             value.shown()?.into_owned()
         }
         _ if !value.is_known() => return Ok(None),
-        ('s', _, None) | ('v', Data::Text(..) | Data::Bool(_), None) => value.text()?.into_owned(),
-        ('v', Data::Number(number), None) if number.fract() == 0.0 => number.to_string(),
+        ('s', _, None) | ('v', HclData::Text(..) | HclData::Bool(_), None) => {
+            value.text()?.into_owned()
+        }
+        ('v', HclData::Number(number), None) if number.fract() == 0.0 => number.to_string(),
         ('d', _, None) => value.whole_number()?.to_string(),
         ('f', ..) => format!(
             "{:.*}",
