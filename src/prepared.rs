@@ -3,6 +3,7 @@
 
 use crate::config::TargetSettings;
 use crate::limits;
+use crate::model::versions;
 use crate::model::{Body, ClusterObjects, Inventory, Object, ReplayScope, Target};
 use crate::policy::Reviews;
 use crate::targets::{LoadedTarget, manifests};
@@ -29,7 +30,10 @@ impl<'a> Prepared<'a> {
     pub fn of(loaded: &'a LoadedTarget) -> Self {
         let settings = &loaded.settings;
         let known = manifests(&loaded.cluster);
-        let read = |own: &[_]| Inventory::read(own, &known, settings.namespace.as_deref());
+        let read = |own: &[_]| {
+            Inventory::read(own, &known, settings.namespace.as_deref())
+                .validated_by(versions::stated(settings))
+        };
 
         let mut desired = read(&manifests(&loaded.files));
         let running = match loaded.running_manifests() {

@@ -10,7 +10,7 @@ pub(super) fn default_requests<'a>(pod: &mut AdmittedPod<'a>, _: &AdmissionReque
         container.requests.fill(&container.limits, Basis::Limit);
     }
 
-    if !pod.spec.limits.is_empty() {
+    if !pod.pod_level.limits.is_empty() {
         default_pod_level_requests(pod);
     }
 }

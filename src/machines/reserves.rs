@@ -128,3 +128,57 @@ fn in_brackets(mut amount: i64, brackets: &[(i64, i64)]) -> i64 {
     }
     taken / 10_000
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The allocatable millicores and mebibytes of real Nodes. They are the highest that 2i2c recorded
+    /// in `instance_capacities.yaml` of <https://github.com/2i2c-org/infrastructure> (BSD-3-Clause).
+    const REAL_NODES: &[(&str, i64, i64)] = &[
+        ("n2-highmem-2", 1930, 13286),
+        ("n2-highmem-4", 3920, 28404),
+        ("n2-highmem-8", 7910, 58644),
+        ("n2-highmem-16", 15890, 119348),
+        ("n2-highmem-32", 31850, 245841),
+        ("n1-standard-2", 1930, 5615),
+        ("n1-standard-8", 7910, 26509),
+        ("n1-standard-16", 15890, 54857),
+        ("n1-standard-32", 31850, 111644),
+        ("n1-standard-64", 63770, 229835),
+        ("r5.xlarge", 3920, 30635),
+        ("r5.2xlarge", 7910, 62506),
+        ("r5.4xlarge", 15890, 124420),
+        ("r5.16xlarge", 63770, 501871),
+        ("r7i.xlarge", 3920, 30563),
+        ("r7i.4xlarge", 15890, 123832),
+        ("m5.large", 1930, 7050),
+        ("m5.xlarge", 3920, 14720),
+        ("g4dn.xlarge", 3920, 15027),
+        ("g4dn.2xlarge", 7910, 30952),
+        ("Standard_E2_v4", 1900, 13641),
+        ("Standard_E4s_v3", 3860, 27711),
+        ("Standard_E8s_v3", 7820, 57952),
+        ("Standard_E8s_v5", 7820, 57939),
+    ];
+
+    /// Their figures fit the larger reserve of AKS before 1.29, which is not modelled.
+    const OF_AN_EARLIER_AKS: [&str; 3] = ["Standard_E4s_v3", "Standard_E8s_v3", "Standard_E8s_v5"];
+
+    #[test]
+    fn real_nodes_are_near_the_estimate_and_never_above_its_margin() {
+        for &(name, millicores, mebibytes) in REAL_NODES {
+            let Allocatable { likely, most } = Machine::named(name).unwrap().estimate(None);
+            let memory = Quantity::mebibytes(mebibytes);
+
+            assert_eq!(likely[0].1.millis(), millicores.into(), "{name}");
+            assert!(memory <= most[1].1, "{name}");
+            if !OF_AN_EARLIER_AKS.contains(&name) {
+                assert!(
+                    (100..=101).contains(&likely[1].1.percent_of(memory).unwrap()),
+                    "{name}"
+                );
+            }
+        }
+    }
+}

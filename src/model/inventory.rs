@@ -12,6 +12,7 @@ use super::owners::{ObjectKey, Owners, Standing};
 use super::placing::{self, KnownHomes};
 use super::reader::Reader;
 use super::resources::Amounts;
+use super::versions;
 use crate::guesses::is_unfilled_namespace;
 use crate::model::applying;
 use crate::yaml::{Lookup, YamlNode};
@@ -30,6 +31,16 @@ pub struct Duplicate<'a> {
 }
 
 impl<'a> Inventory<'a> {
+    /// An API server finds no fault in a field that its version does not have.
+    pub fn validated_by(mut self, version: Option<u32>) -> Self {
+        if let Some(version) = version {
+            for Object { meta, errors, .. } in &mut self.objects {
+                errors.retain(|error| !versions::is_dropped(error.at, meta.yaml, version));
+            }
+        }
+        self
+    }
+
     /// `known` is what the cluster already has, and `namespace` is the user's choice for objects
     /// that name none.
     pub fn read(

@@ -1,7 +1,7 @@
 //! What differs between the versions of Kubernetes from 1.29 on. Each number is a minor version.
 
 use crate::config::TargetSettings;
-use crate::yaml::{Lookup, YamlNode};
+use crate::yaml::{self, Edit, EditValue, Lookup, YamlNode};
 
 /// A StatefulSet heeds `maxUnavailable`. The gate was on in 1.35.0 to 1.35.3, and is for good from
 /// 1.37.
@@ -58,6 +58,35 @@ pub fn later_fields(value: YamlNode<'_>, version: u32) -> Vec<(YamlNode<'_>, u32
         });
     }
     found
+}
+
+/// Whether a value is written in a field of its object that a version drops before it validates.
+pub(super) fn is_dropped(value: YamlNode, object: YamlNode, version: u32) -> bool {
+    let keys = later_fields(object, version);
+    let mut dropped = keys
+        .iter()
+        .filter_map(|(key, _)| key.parent().get(key.text()));
+    dropped.any(|field| field.span().contains(&value.span().start))
+}
+
+/// Whether two pod templates, each with its object, differ only in fields that a version drops.
+pub(super) fn differ_only_in_dropped_fields(
+    templates: [(YamlNode, YamlNode); 2],
+    version: u32,
+) -> bool {
+    let mut dropped = Vec::new();
+    for (template, object) in templates {
+        for (key, _) in later_fields(object, version) {
+            dropped.extend(Edit::replace(key, EditValue::Null).fields_in(template));
+        }
+    }
+
+    let [(before, _), (after, _)] = templates;
+    yaml::differences(before, after).iter().all(|pointer| {
+        dropped
+            .iter()
+            .any(|field| format!("{pointer}/").starts_with(&format!("{field}/")))
+    })
 }
 
 /// A list after the first step is passed through.

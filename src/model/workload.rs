@@ -13,6 +13,7 @@ use super::live::Record;
 use super::object::Object;
 use super::pod::PodSpec;
 use super::review::{PolicyRefusal, Review};
+use super::versions;
 use super::workload_spec::{Presence, WorkloadSpec};
 use crate::applier::DeployTool;
 use crate::limits;
@@ -250,6 +251,22 @@ impl<'a> Workload<'a> {
                 value.is_some_and(|value| !live::has_all_of(own.get(field), value, Record::Whole))
             })
         })
+    }
+
+    /// `version` is the cluster's, if that is stated.
+    pub fn rolls_from(&self, earlier: &Workload, version: Option<u32>) -> bool {
+        if self.has_same_template_as(earlier) {
+            return false;
+        }
+        let (Some(version), Some(old), Some(new)) = (version, earlier.pod, self.pod) else {
+            return true;
+        };
+
+        let templates = [
+            (old.template, earlier.meta.yaml),
+            (new.template, self.meta.yaml),
+        ];
+        !versions::differ_only_in_dropped_fields(templates, version)
     }
 
     /// Only a changed template starts a rollout.

@@ -76,6 +76,8 @@ fn the_other_commands_of_each_guide_work_in_their_order() {
         project.commit().git("branch -M main");
 
         let lines = blocks(&page, "sh").into_iter().flat_map(str::lines);
+        // `tests/oracle/newcomer.py` runs the one that needs a cluster.
+        let lines = lines.filter(|line| !line.contains("--context"));
         for line in lines.filter_map(|line| line.strip_prefix("rolllint ")) {
             let run = project.run(line);
             assert!(run.code < 2, "{line}: {}{}", run.out, run.err);

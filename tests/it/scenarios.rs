@@ -121,19 +121,24 @@ fn names_the_cause(cause: &str, workload: &str, report: &Report) -> bool {
     })
 }
 
+fn record_of(scenario: &Path) -> Value {
+    serde_json::from_slice(&std::fs::read(scenario.join("verdict.json")).unwrap()).unwrap()
+}
+
 /// The differences, and every verdict given.
 fn compare(scenario: &Path) -> (Vec<String>, Vec<String>) {
     let is_change = scenario.join("before.yaml").exists();
-    let report = check(
-        scenario,
-        if is_change {
-            "manifests.yaml --from before.yaml"
-        } else {
-            "manifests.yaml"
-        },
-    );
-    let record: Value =
-        serde_json::from_slice(&std::fs::read(scenario.join("verdict.json")).unwrap()).unwrap();
+    let record = record_of(scenario);
+
+    let mut arguments = "manifests.yaml".to_owned();
+    if is_change {
+        arguments += " --from before.yaml";
+    }
+    if !text(&record["kubernetes"]).starts_with("v1.34.") {
+        arguments += &format!(" --kube-version {}", text(&record["kubernetes"]));
+    }
+
+    let report = check(scenario, &arguments);
     let workloads = record["workloads"].as_object().unwrap();
     let mut found = Vec::new();
     for (key, recorded) in workloads {
@@ -172,7 +177,7 @@ fn compare(scenario: &Path) -> (Vec<String>, Vec<String>) {
 
 #[test]
 fn every_edge_case_is_matched() {
-    let edges = ["fixtures/edges", "fixtures/corners"]
+    let edges = ["fixtures/edges", "fixtures/corners", "fixtures/oldest"]
         .map(|name| folders(&top().join(name)))
         .concat();
     let (differences, verdicts): (Vec<_>, Vec<_>) =
@@ -207,4 +212,29 @@ fn every_recorded_verdict_is_matched_and_few_are_hedged() {
             * 50
             <= verdicts.len()
     );
+}
+
+/// `tests/oracle/dumps.py` does the same for any recorded change.
+#[test]
+fn a_change_has_its_recorded_verdict_from_a_dump_and_from_its_snapshot() {
+    let changes = folders(&top().join("fixtures/dumped-changes"));
+    assert!(changes.len() >= 10);
+
+    changes.par_iter().for_each(|change| {
+        let project = Project::copy(change.to_str().unwrap());
+        project.run("snapshot live/before.json -o live/before.snapshot");
+
+        for running in ["live/before.json", "live/before.snapshot"] {
+            let report = project.check(&format!("manifests.yaml --from {running}"));
+            for rollout in report.all("rollouts") {
+                let key = format!("{}/{}", text(&rollout["kind"]), text(&rollout["name"]));
+                let verdict = text(&rollout["verdict"]).replace("slow", "completes");
+                assert_eq!(
+                    record_of(change)["workloads"][&key]["verdict"],
+                    verdict,
+                    "{change:?} {running}"
+                );
+            }
+        }
+    });
 }

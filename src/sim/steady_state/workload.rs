@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::admission::{self, AdmissionRequest, AdmittedPod, Assumptions};
+use crate::model::versions;
 use crate::model::{self, Strategy};
 use crate::model::{
     ClusterObjects, Namespace, NamespaceId, Presence, Side, Target, Workload, WorkloadKind, live,
@@ -239,7 +240,9 @@ impl<'a> WorkloadState<'a> {
             later_objects: None,
             exists,
             template_changes: workload.rolls()
-                && previous.is_none_or(|previous| !workload.has_same_template_as(previous)),
+                && previous.is_none_or(|previous| {
+                    workload.rolls_from(previous, versions::stated(revisions.target.settings))
+                }),
             pods: ByRevision { old, new },
             costs: ByRevision::default(),
             object_cost: None,
