@@ -26,6 +26,9 @@ const TABLE_BYTES: usize = 10_000;
 const OTHER_FINDING_BYTES: usize = 14_000;
 const SUMMARY_BYTES: usize = 8_000;
 
+/// The first notes of an error have its sum, and the rest its consequences.
+const NOTES_IN_SIGHT: usize = 2;
+
 pub(super) fn render(report: &Report) -> String {
     let result = report.result;
     let mut groups = groups::groups(report);
@@ -143,23 +146,24 @@ fn heading(finding: &Reported) -> String {
     )
 }
 
-/// An error shows its place, the note that has its sum, and its first remedy.
+/// An error shows its place, its sum and its first remedy.
 fn error(group: &Group, report: &Report) -> String {
     let finding = group.lead;
     let marks: Vec<_> = finding.marks.iter().map(|one| mark(one, report)).collect();
     let notes = report.notes(finding);
+    let (sum, other_notes) = notes.split_at(notes.len().min(NOTES_IN_SIGHT));
     let offers = group.offers();
 
     let mut shown = vec![heading(finding)];
     shown.extend(marks.first().map(|mark| format!("{mark}.\n")));
-    shown.extend(why(notes.get(..1).unwrap_or_default()));
+    shown.extend(why(sum));
     shown.extend(first_remedy(finding, &offers, report));
 
     let mut rest = Vec::new();
     if marks.len() > 1 {
         rest.push(bullets(marks.into_iter().skip(1)));
     }
-    rest.extend(why(notes.get(1..).unwrap_or_default()));
+    rest.extend(why(other_notes));
     rest.extend(same_cause(group, report));
     rest.extend(other_remedies(&offers, report));
     if !rest.is_empty() {
