@@ -1,8 +1,11 @@
 //! Compares paths by their text, without asking the file system.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
 
 /// What reports call standard input.
 pub const STANDARD_INPUT_NAME: &str = "<stdin>";
@@ -135,19 +138,27 @@ pub fn is_yaml_or_json(path: &Path) -> bool {
 
 /// Paths that are found again however they are spelt.
 #[derive(Debug, Clone, Default)]
-pub struct PathSet(BTreeSet<PathBuf>);
+pub struct PathSet {
+    sorted: BTreeSet<PathBuf>,
+    /// The same paths as text, which is much quicker to compare than their parts.
+    spellings: FxHashSet<OsString>,
+}
 
 impl PathSet {
     pub fn insert(&mut self, path: &Path) {
-        self.0.insert(absolute(path));
+        let path = absolute(path);
+        if !self.spellings.contains(path.as_os_str()) {
+            self.spellings.insert(path.clone().into());
+            self.sorted.insert(path);
+        }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.sorted.is_empty()
     }
 
     pub fn contains(&self, path: &Path) -> bool {
-        !self.0.is_empty() && self.0.contains(&absolute(path))
+        !self.is_empty() && self.spellings.contains(absolute(path).as_os_str())
     }
 
     /// Whether one of the paths is a folder's own, or lies below it.
@@ -159,7 +170,7 @@ impl PathSet {
     pub fn holds(&self, path: &Path) -> bool {
         absolute(path)
             .ancestors()
-            .any(|folder| self.0.contains(folder))
+            .any(|folder| self.spellings.contains(folder.as_os_str()))
     }
 
     /// The paths that are directly in a folder.
@@ -171,25 +182,24 @@ impl PathSet {
 
     /// Paths sort by their parts, so those below a folder come straight after it.
     fn within(&self, folder: PathBuf) -> impl Iterator<Item = &Path> {
-        self.0
+        self.sorted
             .range(folder.clone()..)
             .map(PathBuf::as_path)
             .take_while(move |path| path.starts_with(&folder))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Path> + Clone {
-        self.0.iter().map(PathBuf::as_path)
+        self.sorted.iter().map(PathBuf::as_path)
     }
 }
 
 impl<P: AsRef<Path>> FromIterator<P> for PathSet {
     fn from_iter<Paths: IntoIterator<Item = P>>(paths: Paths) -> Self {
-        Self(
-            paths
-                .into_iter()
-                .map(|path| absolute(path.as_ref()))
-                .collect(),
-        )
+        let mut set = Self::default();
+        for path in paths {
+            set.insert(path.as_ref());
+        }
+        set
     }
 }
 

@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 
 use super::kept::Kept;
 use super::links::LinkWalk;
+use super::probed::Probed;
 use crate::problem::Problem;
 use crate::yaml::{Document, Origin, Source, SyntaxError};
 use crate::{limits, paths, secrets};
@@ -19,6 +20,7 @@ pub struct Files {
     /// The text that stands in for each edited file, by its canonical path.
     edits: BTreeMap<PathBuf, String>,
     kept: Arc<Kept>,
+    probed: Arc<Probed>,
     /// A stream can be read only once.
     standard_input: Arc<OnceLock<Result<Arc<Source>, Problem>>>,
 }
@@ -73,6 +75,7 @@ impl Files {
     /// Has every file read anew, after something has written to the disk.
     pub fn forget_all(&self) {
         self.kept.forget_all();
+        self.probed.forget_all();
     }
 
     /// A file or standard input, of any size, with the time of its last change.
@@ -115,15 +118,15 @@ impl Files {
     }
 
     pub fn exists(&self, path: &Path) -> bool {
-        path.exists()
+        self.probed.type_of(path).is_some()
     }
 
     pub fn is_file(&self, path: &Path) -> bool {
-        path.is_file()
+        self.probed.type_of(path).is_some_and(|kind| kind.is_file())
     }
 
     pub fn is_folder(&self, path: &Path) -> bool {
-        path.is_dir()
+        self.probed.type_of(path).is_some_and(|kind| kind.is_dir())
     }
 
     pub fn is_link(&self, path: &Path) -> bool {
@@ -136,7 +139,7 @@ impl Files {
 
     /// The path with every link resolved, if there is anything at it.
     pub fn canonical(&self, path: &Path) -> Option<PathBuf> {
-        path.canonicalize().ok()
+        self.probed.real_path(path)
     }
 
     /// It follows no link below the root. `LinkWalk` makes it do so, within a limit.

@@ -6,6 +6,7 @@ mod cache;
 mod disk;
 mod kept;
 mod links;
+mod probed;
 mod repository;
 mod scratch;
 mod stage;

@@ -18,8 +18,6 @@ pub(super) struct Trials<'t> {
     before: &'t LoadedInput,
     /// Each use of a file that is applied as it is, by its real path.
     plain_uses: FxHashMap<PathBuf, Vec<(&'t LoadedTarget, &'t ManifestFile)>>,
-    /// The real paths of the files that something is rendered from.
-    rendered_from: FxHashSet<PathBuf>,
 }
 
 impl<'t> Trials<'t> {
@@ -28,7 +26,6 @@ impl<'t> Trials<'t> {
             project,
             before,
             plain_uses: FxHashMap::default(),
-            rendered_from: FxHashSet::default(),
         };
 
         let mut rendered_from: FxHashSet<&Path> = FxHashSet::default();
@@ -50,21 +47,22 @@ impl<'t> Trials<'t> {
             }
         }
 
-        trials.rendered_from = rendered_from
+        for path in rendered_from
             .into_iter()
             .filter_map(|path| project.files().canonical(path))
-            .collect();
+        {
+            trials.plain_uses.remove(&path);
+        }
+        trials
+            .plain_uses
+            .retain(|_, uses| !deploy::may_declare(uses[0].1.source.text.as_bytes()));
         trials
     }
 
     /// Whether a file is only ever applied as it is, so that nothing need be loaded again to see
     /// what an edit of it does.
     pub fn is_plain(&self, real_path: &Path) -> bool {
-        self.plain_uses.get(real_path).is_some_and(|uses| {
-            let (_, file) = uses[0];
-            !self.rendered_from.contains(real_path)
-                && !deploy::may_declare(file.source.text.as_bytes())
-        })
+        self.plain_uses.contains_key(real_path)
     }
 
     /// Gives `None` if the edits break something.

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::header::Meta;
+use super::hooks::Turn;
 use super::live;
 use super::namespace::{Namespace, ObjectIndex};
 use super::node::{Node, NodeId};
@@ -142,6 +143,7 @@ pub struct ClusterObjects<'a> {
     pub(super) cluster_config: Option<YamlNode<'a>>,
     doubts: FxHashMap<DocumentId, &'a Doubt>,
     dumped_at: OnceLock<Option<SystemTime>>,
+    may_be_ordered: OnceLock<bool>,
 }
 
 impl<'a> ClusterObjects<'a> {
@@ -192,6 +194,7 @@ impl<'a> ClusterObjects<'a> {
         Self {
             namespaces: namespaces.into(),
             largest_nodes,
+            may_be_ordered: OnceLock::new(),
             nodes: nodes.into(),
             version: versions::of_cluster(
                 settings,
@@ -295,6 +298,19 @@ impl<'a> ClusterObjects<'a> {
         self.cluster_scoped
             .of_kind("DeviceClass")
             .any(|class| class.meta.spec().str("extendedResourceName") == resource)
+    }
+
+    /// Whether anything could make one object wait for another in a deploy. Several rules ask.
+    pub fn may_be_ordered(&self) -> bool {
+        let has_a_say = |meta: &Meta| {
+            meta.applier.is_some()
+                || (meta.annotations().is_some() && Turn::written(meta).is_some())
+                || meta.group.ends_with(".fluxcd.io")
+                || meta.kind.ends_with("WebhookConfiguration")
+        };
+        *self
+            .may_be_ordered
+            .get_or_init(|| self.objects().any(|object| has_a_say(&object.meta)))
     }
 
     pub fn has_nodes(&self) -> bool {

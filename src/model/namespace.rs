@@ -36,13 +36,17 @@ pub struct ObjectIndex<'a> {
     cluster_quotas: Vec<&'a Object<'a>>,
     pub(super) default_storage_class: Option<&'a Object<'a>>,
     by_name: FxHashMap<KindAndName<'a>, &'a Object<'a>>,
+    by_kind: FxHashMap<&'a str, Vec<&'a Object<'a>>>,
 }
 
 impl<'a> ObjectIndex<'a> {
     pub(super) fn new(all: Vec<&'a Object<'a>>) -> Self {
         let mut by_name = FxHashMap::with_capacity_and_hasher(all.len(), FxBuildHasher);
+        let mut by_kind: FxHashMap<_, Vec<_>> = FxHashMap::default();
 
         for &object in &all {
+            by_kind.entry(object.meta.kind).or_default().push(object);
+
             // Kinds of other groups, such as Knative's Service, must not stand in for the built-in
             // ones.
             let Meta {
@@ -72,6 +76,7 @@ impl<'a> ObjectIndex<'a> {
             cluster_quotas,
             default_storage_class,
             by_name,
+            by_kind,
         }
     }
 
@@ -80,7 +85,7 @@ impl<'a> ObjectIndex<'a> {
     }
 
     pub fn of_kind(&self, kind: &'static str) -> impl Iterator<Item = &'a Object<'a>> + Clone {
-        self.iter().filter(move |object| object.meta.kind == kind)
+        self.by_kind.get(kind).into_iter().flatten().copied()
     }
 
     pub fn find(&self, kind: &str, name: &str) -> Option<&'a Object<'a>> {

@@ -117,6 +117,10 @@ fn missing_key<'a>(
     if !is_unreadable && keys.contains(key.text()) {
         return None;
     }
+    if supplies.may_be_written_by_a_job(&reference) {
+        return None;
+    }
+
     Some(StartupFailure::MissingKey {
         reference,
         key,

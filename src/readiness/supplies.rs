@@ -45,27 +45,24 @@ impl<'a> Supplies<'a> {
     }
 
     /// The ConfigMap or Secret that a reference names, or the object that has it made, if what is
-    /// written is all that it will hold.
+    /// written is all that it will hold, unless a Job adds to it.
     pub(super) fn fixed_config(&self, reference: &Reference) -> Option<&'a Object<'a>> {
         let name = reference.name.text();
         let written = self.namespace.objects.find(reference.kind, name);
 
-        let holder = match written {
-            Some(holder) if !self.is_produced(reference) && !may_get_more_keys(holder) => holder,
-            None if self.is_produced(reference) && !self.open_secrets.contains(name) => {
-                self.produced_secrets[name]
+        match written {
+            Some(holder) if !self.is_produced(reference) && !may_get_more_keys(holder) => {
+                Some(holder)
             }
-            _ => return None,
-        };
-        if self.may_be_written_by_a_job(reference) {
-            None
-        } else {
-            Some(holder)
+            None if self.is_produced(reference) && !self.open_secrets.contains(name) => {
+                Some(self.produced_secrets[name])
+            }
+            _ => None,
         }
     }
 
     /// A Job may write to an object whose name it is told, or that a Role lets be changed.
-    fn may_be_written_by_a_job(&self, reference: &Reference) -> bool {
+    pub(super) fn may_be_written_by_a_job(&self, reference: &Reference) -> bool {
         let objects = &self.namespace.objects;
         let mut jobs = objects
             .of_kind("Job")

@@ -17,6 +17,9 @@ use crate::sim::{Blocker, Uncertainty};
 /// About this many proposals are tried for a finding.
 const TRIALS_PER_FINDING: usize = 4;
 
+/// Passing over this many objects costs about as much as checking one.
+const PASSED_OVER_PER_CHECKED: usize = 100;
+
 /// What makes a finding in a trial the same as one in the check.
 #[derive(PartialEq, Eq, Hash)]
 struct FindingKey<'a> {
@@ -147,7 +150,10 @@ impl<'a> Prover<'a> {
                 .and_then(|meta| desired.namespace(meta.namespace))
                 .map_or(0, |namespace| namespace.objects.iter().len())
         };
-        TRIALS_PER_FINDING * objects
+        match self.all_that_a_budget_bears_on(finding) {
+            Some(own) => TRIALS_PER_FINDING * (own.len() + objects / PASSED_OVER_PER_CHECKED),
+            None => TRIALS_PER_FINDING * objects,
+        }
     }
 
     pub(super) fn try_out(&self, finding: &Finding<'a>, proposal: &Proposal<'a>) -> Option<Passed> {

@@ -31,13 +31,14 @@ pub fn patch(
         .map(|text| Source::new(&original.path, format!("{mark}{text}"), Origin::File));
 
     let [old_lines, new_lines] = [&old, &new].map(|source| lines(source));
+    let (old_offsets, new_offsets) = (offsets(&old_lines), offsets(&new_lines));
     let [old_secrets, new_secrets] = [&old, &new].map(SecretSpans::of);
     let diff = TextDiff::from_slices(&old_lines, &new_lines);
 
     for context in CONTEXTS {
         let shows_a_secret = diff.grouped_ops(context).iter().flatten().any(|step| {
-            old_secrets.touch(&bytes_of(&old_lines, step.old_range()))
-                || new_secrets.touch(&bytes_of(&new_lines, step.new_range()))
+            old_secrets.touch(&bytes_of(&old_offsets, step.old_range()))
+                || new_secrets.touch(&bytes_of(&new_offsets, step.new_range()))
         });
         if !shows_a_secret {
             let path = paths::relative_to(path, Path::new(".")).unwrap_or(original.path.clone());
@@ -57,9 +58,17 @@ fn lines(source: &Source) -> Vec<&str> {
     source.text.split_inclusive('\n').collect()
 }
 
-fn bytes_of(lines: &[&str], numbers: Range<usize>) -> Range<usize> {
-    let offset = |number: usize| lines[..number].iter().map(|line| line.len()).sum();
-    offset(numbers.start)..offset(numbers.end)
+/// The offset of each line, and then that of the end.
+fn offsets(lines: &[&str]) -> Vec<usize> {
+    let mut offsets = vec![0];
+    for (number, line) in lines.iter().enumerate() {
+        offsets.push(offsets[number] + line.len());
+    }
+    offsets
+}
+
+fn bytes_of(offsets: &[usize], numbers: Range<usize>) -> Range<usize> {
+    offsets[numbers.start]..offsets[numbers.end]
 }
 
 fn hunks(diff: &TextDiff<str>, context: usize) -> String {

@@ -158,7 +158,8 @@ fn labellings(files: &[PlainFile], namespace: Option<&str>) -> Option<IdVec<File
         .map(|file| file.source.path.as_path())
         .collect();
 
-    let mut clashes = repeated_objects(&headers, namespace);
+    let has_dumps = files.iter().any(|file| file.contents.has_live_objects);
+    let mut clashes = repeated_objects(&headers, has_dumps, namespace);
     clashes.extend(folders_named_like_environments(&paths));
     if clashes.is_empty() {
         return None;
@@ -169,6 +170,7 @@ fn labellings(files: &[PlainFile], namespace: Option<&str>) -> Option<IdVec<File
 
 fn repeated_objects(
     headers: &IdVec<FileId, Vec<Header>>,
+    has_dumps: bool,
     given_namespace: Option<&str>,
 ) -> Vec<Clash> {
     // A dump is no alternative to the manifests of its objects, though it is to another dump.
@@ -176,7 +178,7 @@ fn repeated_objects(
         .iter()
         .flatten()
         .any(|header| header.rolls() && !live::is_live(header.yaml));
-    let is_compared = |header: &Header| !has_manifests || !live::is_live(header.yaml);
+    let is_compared = |header: &Header| !has_dumps || !has_manifests || !live::is_live(header.yaml);
 
     let objects = headers
         .with_ids()

@@ -23,11 +23,6 @@ pub(super) fn add_limits(
     known: &[Arc<ManifestFile>],
     omissions: &mut Omissions,
 ) {
-    let may_have_one = |file: &&Arc<ManifestFile>| {
-        file.documents.iter().any(|document| {
-            document.root().str("kind") == "ClusterPolicy" || document.root().has("items")
-        })
-    };
     let is_generating = |header: &Header| {
         header.kind == "ClusterPolicy"
             && header
@@ -40,7 +35,7 @@ pub(super) fn add_limits(
     let policies: Vec<_> = files
         .iter()
         .chain(known)
-        .filter(may_have_one)
+        .filter(|file| file.contents.may_have_extensions)
         .flat_map(|file| file.headers())
         .filter(is_generating)
         .collect();

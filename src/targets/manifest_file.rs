@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::classify::{self, DocumentClass};
+use super::contents::Contents;
 use super::templating;
 use crate::applier::Applier;
 use crate::doubt::Doubt;
@@ -35,6 +36,7 @@ pub struct ManifestFile {
     pub id: ManifestFileId,
     pub source: Arc<Source>,
     pub documents: Vec<Document>,
+    pub(super) contents: Contents,
     /// It is `None` for a file that was read as it is.
     pub provenance: Option<Arc<dyn Provenance>>,
     /// The objects that have a tool deploy it, and those that give it values.
@@ -91,6 +93,7 @@ impl ManifestFile {
         Self {
             id: ManifestFileId::next(),
             source,
+            contents: Contents::of(&documents),
             documents,
             provenance: Some(Arc::clone(provenance)),
             declared_by: Vec::new(),
@@ -185,6 +188,7 @@ impl ManifestFile {
         Some(Arc::new(Self {
             id: ManifestFileId::next(),
             source,
+            contents: Contents::of(&documents),
             documents,
             provenance: None,
             declared_by: Vec::new(),
@@ -205,6 +209,7 @@ impl ManifestFile {
     /// The same file, with only some of its documents.
     pub(super) fn with_documents(&self, documents: Vec<Document>) -> Self {
         Self {
+            contents: Contents::of(&documents),
             documents,
             ..self.clone()
         }
@@ -223,7 +228,7 @@ impl ManifestFile {
     }
 
     pub fn has_rollouts(&self) -> bool {
-        self.headers().any(|header| header.rolls())
+        self.contents.has_rollouts
     }
 
     /// Whether it may change how the workloads of other files fare.
@@ -243,8 +248,7 @@ impl ManifestFile {
     }
 
     pub(super) fn runs_pods(&self) -> bool {
-        self.headers()
-            .any(|header| header.workload_kind().is_some())
+        self.contents.runs_pods
     }
 }
 

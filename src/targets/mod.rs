@@ -8,6 +8,7 @@ mod changed;
 mod checkout;
 mod classify;
 mod commands;
+mod contents;
 mod deployments;
 mod edit_site;
 mod environments;

@@ -24,20 +24,13 @@ pub(super) fn add_pods(
     omissions: &mut Omissions,
 ) -> Vec<(String, String)> {
     let rows = || own_rows.iter().chain(&*BUILT_IN);
-    let may_have_one = |file: &&Arc<ManifestFile>| {
-        // The kinds that Kubernetes has itself have no dot in their group, and most files hold only
-        // those.
-        file.documents.iter().any(|document| {
-            document.root().str("apiVersion").contains('.') || document.root().has("items")
-        })
-    };
     let is_described = |header: &Header| {
         is_canary(header)
             || rows().any(|row| row.kind == header.kind && row.group == header.group())
     };
     let resources: Vec<_> = files
         .iter()
-        .filter(may_have_one)
+        .filter(|file| file.contents.may_have_extensions)
         .flat_map(|file| file.headers())
         .filter(is_described)
         .collect();

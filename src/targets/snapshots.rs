@@ -52,12 +52,9 @@ pub(super) fn read(
             .iter()
             .flat_map(|folder| files.children(folder)),
     );
+    let checked: paths::PathSet = request.paths.iter().collect();
     for path in near_top.iter().map(|path| paths::normalize(path)) {
-        let is_checked = request
-            .paths
-            .iter()
-            .any(|root| paths::is_within(&path, root));
-        if !is_checked
+        if !checked.holds(&path)
             && paths::is_yaml(&path)
             && files.is_file(&path)
             && !request.excludes(&path)

@@ -80,8 +80,9 @@ pub(super) fn guess(input: &LoadedInput) -> Vec<LoadedTarget> {
     let mut sums = Vec::new();
     for members in by_environment(&summands).into_values() {
         for group in groups(members).into_iter().filter(|group| group.len() > 1) {
-            let has_room =
-                |target: &LoadedTarget| has_nodes(target) || has_kind(target, "ResourceQuota");
+            let has_room = |target: &LoadedTarget| {
+                has_nodes(target) || files_of(target).any(|file| file.contents.has_quotas)
+            };
             if group.iter().any(|summand| has_room(summand.target)) {
                 sums.push(sum(&group));
             }
@@ -131,16 +132,11 @@ fn groups<'s, 't>(members: Vec<&'s Summand<'t>>) -> Vec<Vec<&'s Summand<'t>>> {
 }
 
 fn has_nodes(target: &LoadedTarget) -> bool {
-    !target.settings.pools.is_empty() || has_kind(target, "Node")
+    !target.settings.pools.is_empty() || files_of(target).any(|file| file.contents.has_nodes)
 }
 
-fn has_kind(target: &LoadedTarget, kind: &str) -> bool {
-    target
-        .cluster
-        .iter()
-        .chain(&target.files)
-        .flat_map(|file| file.headers())
-        .any(|header| header.kind == kind)
+fn files_of(target: &LoadedTarget) -> impl Iterator<Item = &Arc<ManifestFile>> {
+    target.cluster.iter().chain(&target.files)
 }
 
 fn sum(group: &[&Summand]) -> LoadedTarget {

@@ -8,6 +8,7 @@ use super::mentions;
 use super::played::Played;
 use crate::deploy::Deployer;
 use crate::deploy::{self, helmfile};
+use crate::limits;
 use crate::model::Header;
 use crate::paths::{self, PathSet};
 use crate::render::helm::CHART_FILE;
@@ -98,9 +99,9 @@ impl<'p> Pointers<'p> {
             return self.named_by_terraform(file);
         }
 
-        let is_candidate =
-            paths::is_yaml_or_json(file) || is_kustomization(file) || helmfile::is_helmfile(file);
-        if !is_candidate {
+        let is_chart = file.ends_with(CHART_FILE);
+        let points_by_its_name = is_chart || is_kustomization(file) || helmfile::is_helmfile(file);
+        if !points_by_its_name && !self.may_declare(file) {
             return Vec::new();
         }
         let Ok(source) = files.read(file) else {
@@ -113,12 +114,7 @@ impl<'p> Pointers<'p> {
             return inputs;
         }
 
-        let is_chart = file.ends_with(CHART_FILE);
-        let points = is_chart
-            || is_kustomization(file)
-            || helmfile::is_helmfile(file)
-            || may_have_declarations(&source);
-        if !points {
+        if !points_by_its_name && !may_have_declarations(&source) {
             return Vec::new();
         }
 
@@ -127,6 +123,16 @@ impl<'p> Pointers<'p> {
             named.extend(["values.yaml", "charts"].map(|name| file.with_file_name(name)));
         }
         named
+    }
+
+    /// Most files of a repository do not, and so are not kept, nor searched for secrets.
+    fn may_declare(&self, file: &Path) -> bool {
+        let files = self.request.files;
+        paths::is_yaml_or_json(file)
+            && files.is_file(file)
+            && files
+                .read_start(file, limits::FILE_BYTES)
+                .is_ok_and(|source| deploy::may_declare(source.text.as_bytes()))
     }
 
     /// A module that was not played uses the modules, the charts and the files that it names.

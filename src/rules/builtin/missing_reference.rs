@@ -1,4 +1,6 @@
-use rustc_hash::FxHashSet;
+use std::cell::RefCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::finding::{Cause, Findings};
 use crate::model::Object;
@@ -17,6 +19,8 @@ use crate::yaml::YamlNode;
 /// Such objects are often made elsewhere, so absence alone is no finding.
 pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<'a>) {
     let supplies = Supplies::new(context.namespace);
+    let running_supplies = context.running().map(Supplies::new);
+    let mentions = Mentions::default();
 
     // Many workloads may use one object that is made elsewhere, and the search for evidence is
     // long.
@@ -32,6 +36,8 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
             let wanted = WantedObject {
                 context,
                 supplies: &supplies,
+                running_supplies: running_supplies.as_ref(),
+                mentions: &mentions,
                 user: workload.meta,
                 reference,
                 kind: reference.kind,
@@ -89,6 +95,8 @@ struct Evidence<'a> {
 struct WantedObject<'w, 'a> {
     context: &'w NamespaceContext<'a>,
     supplies: &'w Supplies<'a>,
+    running_supplies: Option<&'w Supplies<'a>>,
+    mentions: &'w Mentions<'a>,
     user: &'a Meta<'a>,
     reference: Reference<'a>,
     kind: &'static str,
@@ -169,9 +177,8 @@ impl<'a> WantedObject<'_, 'a> {
             .as_ref()
             .is_some_and(|running| self.is_in(running))
             || self
-                .context
-                .running()
-                .is_some_and(|running| Supplies::new(running).is_produced(&self.reference))
+                .running_supplies
+                .is_some_and(|running| running.is_produced(&self.reference))
     }
 
     /// kustomize writes a generator's hashed name only into the kinds that it knows.
@@ -249,7 +256,7 @@ impl<'a> WantedObject<'_, 'a> {
                 let meta = self.definition_in(there)?;
                 if meta.is_namespace_inferred
                     || is_mirrored(meta.yaml)
-                    || is_named_in(there, self.name, meta)
+                    || self.mentions.has(there, self.name, meta)
                 {
                     None
                 } else {
@@ -319,7 +326,7 @@ impl<'a> WantedObject<'_, 'a> {
         let (name, other) = written
             .chain(made.filter(|(_, maker)| !matches!(maker.meta.kind, "Certificate" | "Ingress")))
             .filter(|(name, object)| {
-                shares_a_word(name) && !is_named_in(namespace, name, &object.meta)
+                shares_a_word(name) && !self.mentions.has(namespace, name, &object.meta)
             })
             .min_by_key(|&(name, _)| name)?;
 
@@ -350,7 +357,7 @@ impl<'a> WantedObject<'_, 'a> {
         let other = others.find(|other| {
             (is_prefixed(other.name, self.name) || is_prefixed(self.name, other.name))
                 && hooks::is_same_deploy(other, self.user)
-                && !is_named_in(namespace, other.name, other)
+                && !self.mentions.has(namespace, other.name, other)
         })?;
 
         Some(Evidence {
@@ -361,19 +368,43 @@ impl<'a> WantedObject<'_, 'a> {
     }
 }
 
-/// Whether any object but `definition` refers to a name: a pod, an Ingress or a custom resource.
-fn is_named_in(namespace: &Namespace, name: &str, definition: &Meta) -> bool {
-    let others = namespace
-        .objects
-        .iter()
-        .filter(|object| object.meta.yaml != definition.yaml);
-    let mut specs = others.filter_map(|object| object.meta.spec());
-    let is_a_reference = |value: YamlNode| {
-        let mut entries = value.entries();
-        entries
-            .any(|(key, inner)| inner.text() == name && key.text().to_lowercase().contains("name"))
-    };
-    specs.any(|spec| spec.find(&is_a_reference).is_some())
+/// The names that the objects of each namespace refer to: those of pods, Ingresses and custom
+/// resources. A namespace is searched once, when it is first asked about.
+#[derive(Default)]
+struct Mentions<'a>(RefCell<FxHashMap<&'a str, Users<'a>>>);
+
+/// For each name, the objects that refer to it.
+type Users<'a> = FxHashMap<&'a str, Vec<YamlNode<'a>>>;
+
+impl<'a> Mentions<'a> {
+    /// Whether any object but `definition` refers to a name.
+    fn has(&self, namespace: &Namespace<'a>, name: &str, definition: &Meta) -> bool {
+        let mut searched = self.0.borrow_mut();
+        let users = searched
+            .entry(namespace.name)
+            .or_insert_with(|| users_in(namespace));
+        users
+            .get(name)
+            .is_some_and(|users| users.iter().any(|&user| user != definition.yaml))
+    }
+}
+
+fn users_in<'a>(namespace: &Namespace<'a>) -> Users<'a> {
+    let mut users = Users::default();
+
+    for Object { meta, .. } in namespace.objects.iter() {
+        let Some(spec) = meta.spec() else {
+            continue;
+        };
+        spec.walk(&mut |value| {
+            for (key, inner) in value.entries() {
+                if key.text().to_lowercase().contains("name") {
+                    users.entry(inner.text()).or_default().push(meta.yaml);
+                }
+            }
+        });
+    }
+    users
 }
 
 fn symptom(reference: &Reference) -> &'static str {

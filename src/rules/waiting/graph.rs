@@ -67,13 +67,7 @@ impl<'a> WaitGraph<'a> {
     ) -> Self {
         let mut graph = Self::default();
         let objects = || context.target.desired.objects().map(|object| &object.meta);
-        let has_a_say = |meta: &Meta| {
-            meta.applier.is_some()
-                || Turn::written(meta).is_some()
-                || meta.group.ends_with(".fluxcd.io")
-                || meta.kind.ends_with("WebhookConfiguration")
-        };
-        if !objects().any(has_a_say) {
+        if !context.target.desired.may_be_ordered() {
             return graph;
         }
 

@@ -26,6 +26,11 @@ pub(super) fn process(
     plain: &mut Vec<Arc<ManifestFile>>,
     units: &mut Vec<Unit>,
 ) {
+    if !file.contents.may_have_extensions {
+        plain.push(file);
+        return;
+    }
+
     let (templates, others): (Vec<_>, Vec<_>) = file
         .documents
         .iter()

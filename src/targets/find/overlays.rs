@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::files::Files;
@@ -83,6 +84,24 @@ pub(super) fn roots(
     }
 
     roots
+}
+
+pub(super) fn read_all(
+    files: &[PathBuf],
+    context: RenderContext,
+    omissions: &mut Omissions,
+) -> Vec<Overlay> {
+    let read_one = |file: &PathBuf| {
+        let mut own = Omissions::default();
+        (read(file, context, &mut own), own)
+    };
+
+    let mut overlays = Vec::new();
+    for (overlay, own) in files.par_iter().map(read_one).collect::<Vec<_>>() {
+        overlays.extend(overlay);
+        omissions.absorb(own);
+    }
+    overlays
 }
 
 /// Gives `None` for a kustomization that is itself a template.

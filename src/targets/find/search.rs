@@ -83,11 +83,7 @@ fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
     read_pipelines(&mut found, search, request.files);
     let aside = set_aside(&mut found, search, request.files);
 
-    let overlays: Vec<_> = found
-        .kustomizations
-        .iter()
-        .filter_map(|file| overlays::read(file, request.render, &mut search.omissions))
-        .collect();
+    let overlays = overlays::read_all(&found.kustomizations, request.render, &mut search.omissions);
     let ownership = Ownership::new(&overlays);
     let unlisted = aside.into_iter().filter(|one| !ownership.lists(&one.file));
     search.omissions.skipped.extend(unlisted);

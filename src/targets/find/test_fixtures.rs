@@ -34,9 +34,11 @@ impl TestFixtures {
         let mut fixtures = Self::default();
 
         for file in files.filter(|file| {
-            file.documents
-                .iter()
-                .any(|document| is_test(document.root()))
+            file.contents.may_have_extensions
+                && file
+                    .documents
+                    .iter()
+                    .any(|document| is_test(document.root()))
         }) {
             let folder = paths::folder_of(&file.source.path);
             let name = paths::absolute(&folder)
