@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use rustc_hash::FxHashSet;
 
@@ -139,22 +139,26 @@ pub fn is_yaml_or_json(path: &Path) -> bool {
 /// Paths that are found again however they are spelt.
 #[derive(Debug, Clone, Default)]
 pub struct PathSet {
-    sorted: BTreeSet<PathBuf>,
-    /// The same paths as text, which is much quicker to compare than their parts.
+    /// Text is much quicker to compare than the parts of a path.
     spellings: FxHashSet<OsString>,
+    /// It is made when the order is first needed.
+    sorted: OnceLock<BTreeSet<PathBuf>>,
 }
 
 impl PathSet {
     pub fn insert(&mut self, path: &Path) {
-        let path = absolute(path);
-        if !self.spellings.contains(path.as_os_str()) {
-            self.spellings.insert(path.clone().into());
-            self.sorted.insert(path);
+        if self.spellings.insert(absolute(path).into()) {
+            self.sorted.take();
         }
     }
 
+    fn sorted(&self) -> &BTreeSet<PathBuf> {
+        self.sorted
+            .get_or_init(|| self.spellings.iter().map(PathBuf::from).collect())
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.sorted.is_empty()
+        self.spellings.is_empty()
     }
 
     pub fn contains(&self, path: &Path) -> bool {
@@ -182,14 +186,14 @@ impl PathSet {
 
     /// Paths sort by their parts, so those below a folder come straight after it.
     fn within(&self, folder: PathBuf) -> impl Iterator<Item = &Path> {
-        self.sorted
+        self.sorted()
             .range(folder.clone()..)
             .map(PathBuf::as_path)
             .take_while(move |path| path.starts_with(&folder))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Path> + Clone {
-        self.sorted.iter().map(PathBuf::as_path)
+        self.sorted().iter().map(PathBuf::as_path)
     }
 }
 

@@ -9,5 +9,5 @@ mod supplies;
 pub use failures::{StartupFailure, names_unknown_port, startup_failures};
 pub use image::{ImageFault, has_moving_tag};
 pub use references::{Need, Reference, references};
-pub use secret_makers::{is_mirrored, secrets_made_for};
+pub use secret_makers::{MAKERS, is_mirrored, secrets_made_for};
 pub use supplies::{CONFIG_FIELDS, Supplies, config_keys};

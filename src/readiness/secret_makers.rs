@@ -17,8 +17,24 @@ pub struct MadeSecret<'a> {
     pub keys: Option<Vec<&'a str>>,
 }
 
+/// The kinds that `secrets_made_for` knows.
+pub const MAKERS: [&str; 8] = [
+    "SealedSecret",
+    "ExternalSecret",
+    "Certificate",
+    "Ingress",
+    "SecretProviderClass",
+    "OnePasswordItem",
+    "VaultStaticSecret",
+    "VaultDynamicSecret",
+];
+
 /// Each Secret is made in the namespace of the object.
 pub fn secrets_made_for<'a>(kind: &str, object: YamlNode<'a>) -> Vec<MadeSecret<'a>> {
+    if !MAKERS.contains(&kind) {
+        return Vec::new();
+    }
+
     let spec = object.get("spec");
     let own_name = object.get("metadata").get("name");
     let named = |name: Option<YamlNode<'a>>, keys: Option<Vec<&'a str>>| {

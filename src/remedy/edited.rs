@@ -4,7 +4,7 @@
 use crate::finding::Finding;
 use crate::model::{ClusterObjects, Meta, Object};
 
-use crate::yaml::{self, Document, Edit};
+use crate::yaml::{self, Document, Edit, Lookup};
 
 /// The object that one of a finding's edits is meant for. Aliases may put a value in several, so
 /// the finding's own comes first.
@@ -22,8 +22,17 @@ pub fn owner_of<'a>(
 
     let shared = cluster.cluster_scoped.iter().map(|object| &object.meta);
 
+    // An object that has a document to itself is found by its name, without a search.
+    let root = edit.at.document().root();
+    let named = cluster.namespace(subject.namespace).and_then(|namespace| {
+        namespace
+            .objects
+            .find(root.str("kind"), root.get("metadata").str("name"))
+    });
+
     [subject]
         .into_iter()
+        .chain(named.map(|object| &object.meta))
         .chain(neighbours)
         .chain(shared)
         .find(|meta| edit.occurrences_in(meta.yaml) > 0)

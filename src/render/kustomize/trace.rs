@@ -64,11 +64,7 @@ fn conclude(mut lineages: Vec<Lineage>, query: &TraceQuery) -> Option<Traced> {
     lineages.retain(|lineage| lineage.name() == object.get("metadata").str("name"));
     let [lineage] = <[Lineage; 1]>::try_from(lineages).ok()?;
 
-    let is_name = matches!(
-        field[..],
-        [PathStep::Key("metadata"), PathStep::Key("name")]
-    );
-    if is_name || query.wanted == Wanted::Definition {
+    if wants_definition(query, &field) {
         return query.descend(lineage.definition?).map(Traced::new);
     }
 
@@ -78,6 +74,11 @@ fn conclude(mut lineages: Vec<Lineage>, query: &TraceQuery) -> Option<Traced> {
     } else {
         None
     }
+}
+
+fn wants_definition(query: &TraceQuery, field: &[PathStep]) -> bool {
+    query.wanted == Wanted::Definition
+        || matches!(field, [PathStep::Key("metadata"), PathStep::Key("name")])
 }
 
 /// kustomize may quote a number, or unquote one.
@@ -124,6 +125,8 @@ struct Tracer<'t, 'a> {
     /// The name that the object ends up with. A prefix and a suffix are all that is followed.
     name: &'a str,
     field: &'t [PathStep<'a>],
+    /// Patches have no part in where a field is defined.
+    wants_definition: bool,
 }
 
 impl<'t, 'a> Tracer<'t, 'a> {
@@ -134,6 +137,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
             kind: query.value.document().root().str("kind"),
             name: query.value.document().root().get("metadata").str("name"),
             field,
+            wants_definition: wants_definition(query, field),
         }
     }
 
@@ -251,6 +255,10 @@ impl<'t, 'a> Tracer<'t, 'a> {
     }
 
     fn apply_patches(&self, entry: YamlNode, folder: &Path, lineages: &mut [Lineage]) {
+        if self.wants_definition || lineages.is_empty() {
+            return;
+        }
+
         // Most patches are for other objects, and need not be parsed. One that cannot be read would
         // have failed the build.
         if let Some(target) = entry.get("target")

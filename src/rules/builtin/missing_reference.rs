@@ -8,7 +8,7 @@ use crate::model::hooks;
 use crate::model::{ClusterObjects, Meta, Namespace, ObjectIndex, kinds};
 use crate::paths;
 use crate::readiness::is_mirrored;
-use crate::readiness::secrets_made_for;
+use crate::readiness::{MAKERS, secrets_made_for};
 use crate::readiness::{Need, Reference, Supplies, references};
 use crate::rules::context::NamespaceContext;
 use crate::rules::unlisted;
@@ -284,7 +284,10 @@ impl<'a> WantedObject<'_, 'a> {
 
         let mut found = namespace.objects.find(self.kind, self.name);
         if self.kind == "Secret" {
-            found = found.or_else(|| namespace.objects.iter().find(makes_it));
+            let mut makers = MAKERS
+                .iter()
+                .flat_map(|kind| namespace.objects.of_kind(kind));
+            found = found.or_else(|| makers.find(makes_it));
         }
         found.map(|object| &object.meta)
     }
