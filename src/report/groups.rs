@@ -109,7 +109,7 @@ impl<'r> Group<'r> {
         self.others.len() + 1
     }
 
-    /// The sentence that leads from the first finding to the others.
+    /// The sentence that leads from the first finding to the others, without its last mark.
     pub fn link(&self) -> Option<String> {
         if self.others.is_empty() {
             return None;
@@ -121,7 +121,7 @@ impl<'r> Group<'r> {
             .as_ref()
             .map_or("this line", |cause| &cause.name);
         Some(format!(
-            "The same cause, {cause}, is behind {}:",
+            "The same cause, {cause}, is behind {}",
             count(self.others.len(), "more finding")
         ))
     }

@@ -122,7 +122,7 @@ enum Abridgement {
     OneSnippet,
     /// Only a remedy that shows its lines says where it is made.
     FewPlaces,
-    /// Only the first two remedies are left, and other findings with the cause are only counted.
+    /// Only the first place and the first two remedies are left, and other findings with the cause are only counted.
     FewRemedies,
 }
 
@@ -163,17 +163,21 @@ fn abridged(
     };
     let (drawn, listed) = finding.marks.split_at(drawn);
     out += &snippet::draw(drawn, secrets, colour, width);
+    let is_shortest = abridgement == Abridgement::FewRemedies;
+    let (listed, further) = if is_shortest {
+        (&[][..], Vec::new())
+    } else {
+        (listed, group.further(place))
+    };
     for mark in listed {
         let line = format!("{}: {}", text::location(&mark.location), plain(&mark.text));
         out += &text::paragraph("  At ", &line, "    ", width);
     }
 
-    for note in report.notes(finding).into_iter().chain(group.link()) {
+    let ending = if further.is_empty() { "." } else { ":" };
+    let link = group.link().map(|link| link + ending);
+    for note in report.notes(finding).into_iter().chain(link) {
         out += &text::paragraph("  ", &plain(&note), "    ", width);
-    }
-    let mut further = group.further(place);
-    if abridgement == Abridgement::FewRemedies && !further.is_empty() {
-        further = vec!["--verbose tells them".into()];
     }
     for line in further {
         out += &text::paragraph("    - ", &plain(&line), "      ", width);
@@ -185,7 +189,7 @@ fn abridged(
             offer.places = &[];
         }
     }
-    if abridgement == Abridgement::FewRemedies {
+    if is_shortest {
         offers.truncate(2);
     }
     out += &help(finding, &offers, report);

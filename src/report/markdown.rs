@@ -208,7 +208,7 @@ fn same_cause(group: &Group, report: &Report) -> Option<String> {
 
     let link = markdown(&group.link()?);
     let further = bullets(group.further(place).iter().map(|line| markdown(line)));
-    Some(format!("{link}\n\n{further}"))
+    Some(format!("{link}:\n\n{further}"))
 }
 
 fn first_remedy(finding: &Reported, offers: &[Offer], report: &Report) -> Option<String> {

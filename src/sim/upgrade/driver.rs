@@ -327,11 +327,10 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
 
         Ok(self.pods_in(batch).next().map(|(pod, node)| {
             let id = pod.workload();
-            let budgets = self
-                .setup
-                .budgets_of_pod(id, pod.ordinal)
-                .into_iter()
-                .map(|budget| self.setup.budgets[budget].status.clone());
+            let budgets = self.setup.budgets_of_pod(id, pod.ordinal);
+            let budgets = budgets
+                .iter()
+                .map(|&budget| self.setup.budgets[budget].status.clone());
             Hang {
                 node,
                 workload: self.setup.state.workloads[id].workload,

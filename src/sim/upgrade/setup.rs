@@ -1,5 +1,7 @@
 //! What every run of one upgrade starts from.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
 use super::plan::Replacement;
@@ -128,14 +130,19 @@ impl<'s, 'a> Setup<'s, 'a> {
     }
 
     /// The budgets that select one pod.
-    pub fn budgets_of_pod(&self, workload: WorkloadId, ordinal: Option<u32>) -> Vec<usize> {
-        let own = self.state.workloads[workload].workload;
-        let mut budgets = self.budgets_of[workload].clone();
+    pub fn budgets_of_pod(&self, workload: WorkloadId, ordinal: Option<u32>) -> Cow<'_, [usize]> {
+        let all = &self.budgets_of[workload];
+        let Some(ordinal) = ordinal else {
+            return all.into();
+        };
 
-        budgets.retain(|&budget| {
-            ordinal.is_none_or(|ordinal| self.budgets[budget].status.selects(own, ordinal))
-        });
-        budgets
+        let own = self.state.workloads[workload].workload;
+        let selects = |&budget: &usize| self.budgets[budget].status.selects(own, ordinal);
+        if all.iter().all(selects) {
+            all.into()
+        } else {
+            all.iter().copied().filter(selects).collect()
+        }
     }
 
     /// A replacement belongs to the revision of the running pods, unless the template or today's
