@@ -92,8 +92,8 @@ fn write_or_show(path: &Path, content: &str, files: &Files) -> Result<String, Pr
         ));
     }
 
-    std::fs::create_dir_all(paths::folder_of(path))
-        .and_then(|()| files.create(path, content))
+    files
+        .create_with_folders(path, content)
         .map_err(|error| Problem::new(path, format!("was not written: {error}")))?;
     tell(&format!("Wrote {}.\n", text::path(path)));
     Ok(String::new())

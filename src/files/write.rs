@@ -48,6 +48,11 @@ impl Files {
         fs::remove_file(path)
     }
 
+    pub fn create_with_folders(&self, path: &Path, text: &str) -> io::Result<()> {
+        fs::create_dir_all(paths::folder_of(path))?;
+        self.create(path, text)
+    }
+
     /// Fails if something is at the path already.
     pub fn create(&self, path: &Path, text: &str) -> io::Result<()> {
         let _uninterrupted = interrupt::hold_off();

@@ -371,8 +371,10 @@ mod tests {
         };
         let given = Entries::new();
 
-        for row in std::fs::read_to_string(folder.join("recorded.jsonl"))
+        for row in files
+            .read(&folder.join("recorded.jsonl"))
             .unwrap()
+            .text
             .lines()
         {
             let (text, recorded): (String, serde_json::Value) = serde_json::from_str(row).unwrap();

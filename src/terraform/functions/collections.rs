@@ -215,7 +215,7 @@ fn product(given: Arguments) -> HclResult<Value> {
     for list in given.lists()? {
         check_size(
             rows.len().saturating_mul(list.len()),
-            size_of::<Value>() * given.all.len(),
+            size_of_val(given.all),
         )?;
         let longer = |row: Vec<Value>| {
             list.iter()

@@ -77,12 +77,15 @@ fn it_agrees_with_the_parser_on_every_file() {
             .is_some_and(|end| end == "yaml" || end == "yml" || end == "json")
     };
 
+    let disk = crate::files::Files::default();
     let (mut files, mut all, mut quick) = (0, 0, 0);
-    for entry in folders.iter().flat_map(walkdir::WalkDir::new).flatten() {
+    for entry in folders
+        .iter()
+        .flat_map(|folder| disk.walk(folder))
+        .flatten()
+    {
         if entry.file_type().is_file() && is_yaml(entry.path()) {
-            let bytes = crate::files::Files::default()
-                .read_bytes(entry.path())
-                .unwrap_or_default();
+            let bytes = disk.read_bytes(entry.path()).unwrap_or_default();
             let source = Source::decode(entry.path(), &bytes, Origin::File);
             files += 1;
             all += source.text.len();
