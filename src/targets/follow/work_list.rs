@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
@@ -55,6 +57,8 @@ struct Waiting {
     deployer: Deployer,
     declaration: Declaration,
     dependencies: Vec<ApplierName>,
+    /// There is one for each dependency, once this is on the list.
+    tallies: Vec<Tally>,
     line: Option<usize>,
     holder: Arc<Unit>,
     inherited: Inheritance,
@@ -73,6 +77,10 @@ impl Waiting {
         serde_json::json!(fields.map(|key| self.declaration.spec().get(key).map(YamlNode::to_json)))
     }
 }
+
+/// How many declarations of one name are waiting. Each that depends on the name shares it, which
+/// spares a long chain a lookup for every link in every round.
+type Tally = Arc<AtomicUsize>;
 
 /// Declarations are followed in this order, since one may bring what another refers to.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -98,7 +106,7 @@ pub(super) struct WorkList<'w> {
     catalogs: BTreeMap<ClusterName, Catalog<'w>>,
     waiting: Vec<Waiting>,
     /// How many of those have each name.
-    waiting_names: FxHashMap<ApplierName, usize>,
+    waiting_names: FxHashMap<ApplierName, Tally>,
     /// The source of each declaration, as it was first met.
     met: BTreeMap<(ClusterName, ApplierName), serde_json::Value>,
     /// For each declaration that has been followed, all that comes before it.
@@ -321,6 +329,7 @@ impl<'w> WorkList<'w> {
             },
             deployer,
             dependencies: deployer.dependencies(&declaration),
+            tallies: Vec::new(),
             declaration,
             line,
             holder: Arc::clone(holder),
@@ -336,11 +345,11 @@ impl<'w> WorkList<'w> {
         }
     }
 
-    fn wait(&mut self, one: Waiting) {
-        *self
-            .waiting_names
-            .entry(one.declaration.applier_name())
-            .or_default() += 1;
+    fn wait(&mut self, mut one: Waiting) {
+        let mut tally = |name| Arc::clone(self.waiting_names.entry(name).or_default());
+
+        tally(one.declaration.applier_name()).fetch_add(1, Relaxed);
+        one.tallies = one.dependencies.iter().cloned().map(tally).collect();
         self.waiting.push(one);
     }
 
@@ -402,10 +411,7 @@ impl<'w> WorkList<'w> {
     /// bring that ConfigMap. If none does, the release goes last, and without it.
     fn turns(&self) -> Vec<Turn> {
         let turn_of = |one: &Waiting, asks_about_inputs: bool| {
-            let has_waiting_dependency = one
-                .dependencies
-                .iter()
-                .any(|name| self.waiting_names.get(name) > Some(&0));
+            let has_waiting_dependency = one.tallies.iter().any(|tally| tally.load(Relaxed) > 0);
             let lacks_inputs = (asks_about_inputs || !has_waiting_dependency)
                 && !one
                     .deployer
@@ -434,6 +440,7 @@ impl<'w> WorkList<'w> {
             holder,
             dependencies,
             mut inherited,
+            ..
         } = one;
 
         for dependency in dependencies {
@@ -444,9 +451,9 @@ impl<'w> WorkList<'w> {
         }
 
         let name = declaration.applier_name();
-        self.waiting_names
-            .entry(name.clone())
-            .and_modify(|count| *count -= 1);
+        if let Some(tally) = self.waiting_names.get(&name) {
+            tally.fetch_sub(1, Relaxed);
+        }
         tracing::debug!(%name, home = ?declaration.home, "following");
         self.predecessors
             .insert(name.clone(), inherited.after.clone());
