@@ -15,6 +15,7 @@ use crate::render::terraform::{
 };
 use crate::terraform::{Resource, Value};
 use crate::yaml::Excerpt;
+use rayon::prelude::*;
 
 pub struct Applied {
     pub origins: Arc<Origins>,
@@ -47,12 +48,18 @@ impl Applied {
 
     pub fn steps(&self, context: DeployContext) -> Vec<ApplyStep> {
         let all: Vec<_> = self.resources.iter().collect();
+        let objects: Vec<_> = all
+            .par_iter()
+            .map(|planned| {
+                manifests::makes_an_object(&planned.resource.kind).then(|| object_of(planned, &all))
+            })
+            .collect();
         let mut steps = Vec::new();
 
         // The objects that are certain are rendered together. The provider replaces a typed resource
         // whose update would be refused, so those are apart from the manifests.
         let mut certain: BTreeMap<bool, Vec<ResourceObject>> = BTreeMap::new();
-        for planned in &self.resources {
+        for (planned, object) in self.resources.iter().zip(objects) {
             let resource = &planned.resource;
             let is_typed = provider::kind_of(&resource.kind).is_some();
             let mut step = self.step_of(resource);
@@ -63,8 +70,8 @@ impl Applied {
                     .entry(false)
                     .or_default()
                     .extend(unawaited_release(resource));
-            } else if manifests::makes_an_object(&resource.kind) {
-                match object_of(planned, &all) {
+            } else if let Some(object) = object {
+                match object {
                     Err(cause) => step.deployed.add(Err(cause)),
                     Ok(object) => match self.doubt_on(&object, resource) {
                         None => {

@@ -196,16 +196,21 @@ fn field_of(type_name: &str, argument: &str) -> Option<(&'static str, &'static s
         return Some(("metadata", "ObjectMeta"));
     }
 
-    let singular = argument.replace('_', "");
-    let plural = match singular.strip_suffix('y') {
-        Some(stem) => format!("{stem}ies"),
-        None => format!("{singular}s"),
+    // A block such as `toleration` stands for the list `tolerations`.
+    let named = |stem: &str, ending: &str| {
+        let wanted = stem
+            .bytes()
+            .filter(|&byte| byte != b'_')
+            .chain(ending.bytes());
+        schema::fields_of(type_name).iter().find(|field| {
+            let letters = field.name.bytes().map(|byte| byte.to_ascii_lowercase());
+            letters.eq(wanted.clone())
+        })
     };
-    let named = |name: &str| {
-        let mut fields = schema::fields_of(type_name).iter();
-        fields.find(|field| field.name.eq_ignore_ascii_case(name))
-    };
-    let field = named(&singular).or_else(|| named(&plural))?;
+    let field = named(argument, "").or_else(|| match argument.strip_suffix('y') {
+        Some(stem) => named(stem, "ies"),
+        None => named(argument, "s"),
+    })?;
     Some((field.name, field.type_name))
 }
 

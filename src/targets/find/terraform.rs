@@ -115,6 +115,9 @@ pub(super) fn of_sources(
             units.extend(units_of(stack, &mut search.omissions));
         }
     }
+
+    // Syntax trees take long to free, and another thread is idle now.
+    rayon::spawn(move || drop(modules));
     units
 }
 
