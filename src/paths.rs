@@ -172,9 +172,10 @@ impl PathSet {
 
     /// Whether a path is one of these, or lies below one.
     pub fn holds(&self, path: &Path) -> bool {
-        absolute(path)
-            .ancestors()
-            .any(|folder| self.spellings.contains(folder.as_os_str()))
+        !self.is_empty()
+            && absolute(path)
+                .ancestors()
+                .any(|folder| self.spellings.contains(folder.as_os_str()))
     }
 
     /// The paths that are directly in a folder.

@@ -99,13 +99,13 @@ impl RuleSet {
             .flat_map_iter(|result| check_namespace(&NamespaceContext::new(context, result)))
             .collect();
 
-        for rule in RULES {
-            findings.extend(run(rule, |check, findings| {
+        findings.par_extend(RULES.par_iter().with_min_len(8).flat_map_iter(|rule| {
+            run(rule, |check, findings| {
                 if let Check::Target(check) = check {
                     check(context, findings);
                 }
-            }));
-        }
+            })
+        }));
 
         let mut problems = Vec::new();
         for rule in self
