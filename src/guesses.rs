@@ -129,6 +129,9 @@ pub const EXAMPLE_FOLDERS: &[&str] = &[
     "tutorials",
 ];
 
+/// At the top of a repository, folders with these names are taken to hold its manual.
+pub const DOCUMENTATION_FOLDERS: &[&str] = &["doc", "docs", "documentation", "website"];
+
 /// A file such as `app.yaml.j2` is taken to be a template of manifests.
 pub const TEMPLATE_ENDINGS: &[&str] = &[
     "j2", "jinja", "jinja2", "tpl", "tmpl", "gotmpl", "erb", "template", "tftpl",

@@ -1,16 +1,17 @@
 //! Gathers what the declarations and the pipelines of a search are seen to deploy.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::evidence::DeployEvidence;
 use super::graph::{Branch, PathSearch};
 use super::request::LoadRequest;
-use super::unit::Content;
+use super::unit::{Content, Unit};
 use crate::ci::{Action, DeployStep, Payload, Pipeline};
 use crate::deploy;
 use crate::files::Files;
 use crate::gap::UnknownPart;
-use crate::guesses::{self, EXAMPLE_FOLDERS};
+use crate::guesses::{self, DOCUMENTATION_FOLDERS, EXAMPLE_FOLDERS};
 use crate::paths::{self, PathSet};
 
 pub(super) fn gather(search: &PathSearch, request: &LoadRequest) -> DeployEvidence {
@@ -54,7 +55,29 @@ pub(super) fn gather(search: &PathSearch, request: &LoadRequest) -> DeployEviden
     DeployEvidence {
         is_shown: is_shown && !steps.iter().any(|step| deploys_unseen(step, request.files)),
         reach,
+        side_folders: side_folders(search, request.files),
     }
+}
+
+/// By the convention of Kubernetes' own projects, `hack` holds what developers' scripts use. The
+/// documentation holds snippets, unless the repository has no workload anywhere else.
+fn side_folders(search: &PathSearch, files: &Files) -> PathSet {
+    let tops = search
+        .roots
+        .iter()
+        .filter(|root| files.exists(&root.join(".git")));
+    let mut folders = PathSet::default();
+
+    for top in tops {
+        folders.insert(&top.join("hack"));
+
+        let documentation: PathSet = DOCUMENTATION_FOLDERS.iter().map(|name| top.join(name)).collect();
+        let is_of_the_product = |unit: &Arc<Unit>| unit.may_run_pods() && !documentation.holds(&unit.path);
+        if search.found.iter().any(is_of_the_product) {
+            documentation.iter().for_each(|folder| folders.insert(folder));
+        }
+    }
+    folders
 }
 
 fn deploys_from_here(branch: &Branch, search: &PathSearch) -> bool {

@@ -13,12 +13,14 @@ pub struct DeployEvidence {
     pub(super) is_shown: bool,
     /// The files and folders that are deployed, or that may be, with all that is in them.
     pub(super) reach: PathSet,
+    /// The folders that are for a project's developers and readers, whatever the repository shows.
+    pub(super) side_folders: PathSet,
 }
 
 impl DeployEvidence {
     /// `path` is a chart, an overlay or a plain file that was only found.
     pub(super) fn rules_out(&self, path: &Path, files: &Files) -> bool {
-        if is_scaffolded(path, files) || is_for_developers(path, files) {
+        if is_scaffolded(path, files) || self.side_folders.holds(path) {
             return !self.reach.contains(path);
         }
 
@@ -47,8 +49,3 @@ fn is_scaffolded(path: &Path, files: &Files) -> bool {
         && !path.starts_with(default)
 }
 
-/// By the convention of Kubernetes' own projects, `hack` holds what developers' scripts use.
-fn is_for_developers(path: &Path, files: &Files) -> bool {
-    path.ancestors()
-        .any(|folder| folder.ends_with("hack") && files.exists(&folder.with_file_name(".git")))
-}

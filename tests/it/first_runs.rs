@@ -148,9 +148,20 @@ fn what_is_in_hack_fails_a_run_only_if_it_is_named() {
         .commit();
 
     assert_eq!(
-        [".", "hack/app.yaml"].map(|path| project.check(path).code),
-        [0, 1]
+        [".", "hack", "hack/app.yaml"].map(|path| project.check(path).code),
+        [0, 1, 1]
     );
+}
+
+#[test]
+fn the_snippets_of_a_manual_fail_a_run_only_if_they_are_named_or_are_all_there_is() {
+    let project = Project::new();
+    let snippet = "apiVersion: apps/v1\nkind: Deployment\nspec:\n  replicas: 1\n  ...\n  paused: true\n";
+    project.write("docs/snippets/web.yaml", snippet).commit();
+    assert_eq!(project.check(".").code, 2);
+
+    project.write("deploy/web.yaml", deployment("web", 1, "1Gi"));
+    assert_eq!([".", "docs"].map(|path| project.check(path).code), [0, 2]);
 }
 
 #[test]
