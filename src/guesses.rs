@@ -391,7 +391,7 @@ pub const NON_WORKLOAD_FILE_WORDS: &[&str] = &[
 ];
 
 /// Whether text holds something that a later step fills in: `${VAR}`, `$VAR`, `$(VAR)`, `{{ x }}`,
-/// `<x>`, `%X%` or `__X__`.
+/// `{x}`, `<x>`, `%X%` or `__X__`.
 pub fn has_placeholder(text: &str) -> bool {
     let bytes = text.as_bytes();
 
@@ -412,6 +412,7 @@ pub fn has_placeholder(text: &str) -> bool {
                     matches!(next, b'{' | b'(' | b'_') || next.is_ascii_alphabetic()
                 }
                 (b'{' | b'#' | b'%', Some(b'{')) => true,
+                (b'{', _) => starts_with_a_braced_name(&text[at..]),
                 (b'<', _) => bytes[at..].contains(&b'>'),
                 (b'_', Some(b'_')) => text[at + 2..].contains("__"),
                 (b'%', Some(next)) => next.is_ascii_alphabetic() && bytes[at + 1..].contains(&b'%'),
@@ -419,8 +420,16 @@ pub fn has_placeholder(text: &str) -> bool {
             })
 }
 
-/// Whether text holds a token such as `%HOST%` or `@VERSION@`, which YAML cannot start a value
-/// with.
+fn starts_with_a_braced_name(text: &str) -> bool {
+    let Some(inside) = text.strip_prefix('{') else {
+        return false;
+    };
+    let rest = inside.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '_');
+    inside.starts_with(|letter: char| letter.is_ascii_alphabetic()) && rest.starts_with('}')
+}
+
+/// Whether text holds a token such as `%HOST%`, `@VERSION@` or `{PREFIX}`, which breaks YAML at the
+/// start of a value.
 pub fn has_sed_token(text: &str) -> bool {
     let is_name = |name: &str| {
         !name.is_empty()
@@ -428,11 +437,13 @@ pub fn has_sed_token(text: &str) -> bool {
                 .chars()
                 .all(|letter| letter.is_ascii_alphanumeric() || "_.-".contains(letter))
     };
-
-    ['%', '@'].into_iter().any(|mark| {
+    let has_name_between = |mark: char| {
         let parts: Vec<_> = text.split(mark).collect();
         parts.len() > 2 && parts[1..parts.len() - 1].iter().any(|name| is_name(name))
-    })
+    };
+
+    let mut braces = text.match_indices('{');
+    has_name_between('%') || has_name_between('@') || braces.any(|(at, _)| starts_with_a_braced_name(&text[at..]))
 }
 
 /// Whether a namespace is still to be filled in. A name all in capitals, such as `NAMESPACE`, is
@@ -768,6 +779,8 @@ mod tests {
             "$(N)",
             "{{ n }}",
             "#{n}",
+            "{IMAGE}",
+            "app:{tag}",
             "<n>",
             "%N%",
             "__N__",
@@ -775,7 +788,7 @@ mod tests {
         ] {
             assert!(has_placeholder(text), "{text}");
         }
-        for text in ["", "25%", "$1", "a < b", "snake__case", "{}"] {
+        for text in ["", "25%", "$1", "a < b", "snake__case", "{}", "a{2}", "{a: b}"] {
             assert!(!has_placeholder(text), "{text}");
         }
     }

@@ -170,6 +170,7 @@ mod tests {
             ("a: 1\n${EXTRA}\nb: 2\n", true),
             ("a:\n  - %HOST%\n", true),
             ("a: @VERSION@\n", true),
+            ("a: {PREFIX}.16\n", true),
             ("a: |\n  {{ .x }}\nb: [\n", false),
             ("# {{ .x }}\nb: [\n", false),
         ] {
