@@ -255,3 +255,17 @@ fn a_large_request_is_an_error_only_where_it_is_a_slip_for_sure() {
         ["error oversized-request"]
     );
 }
+
+#[test]
+fn a_folder_of_samples_with_no_workload_may_use_one_name_many_times() {
+    let project = Project::new();
+    for (file, name, level) in [("a", "same", 1), ("b", "same", 2), ("c", "other", 3)] {
+        let sample = |name: &str| object("example.com/v1", "Peer", name, &format!("spec: {{level: {level}}}"));
+        let samples = [name, &format!("{file}1"), &format!("{file}2")].map(sample);
+        project.write(&format!("peers/{file}.yaml"), samples.concat());
+    }
+    assert_eq!(project.check("").findings().len(), 0);
+
+    project.write("peers/web.yaml", deployment("web", 1, "1Gi"));
+    assert_eq!(project.check("").findings(), ["warning duplicate-object"]);
+}

@@ -26,7 +26,8 @@ pub(super) fn check<'a>(context: &TargetContext<'a>, findings: &mut Findings<'a>
 }
 
 /// Copies in different files are mostly examples, or two ways to install one thing. They count only
-/// if one apply is known to send both, or if their folder is all that the target has.
+/// if one apply is known to send both, or if their folder is all that the target has and
+/// holds a workload. One with none is a set of samples.
 fn are_applied_together(one: &Meta, other: &Meta, context: &TargetContext) -> bool {
     if one.applier.is_some() || other.applier.is_some() {
         // Flux refuses the two, which `sync-refused` reports.
@@ -46,13 +47,15 @@ fn are_applied_together(one: &Meta, other: &Meta, context: &TargetContext) -> bo
             .iter()
             .all(|file| applied.contains(file) || applied.contains(&paths::folder_of(file)))
     };
-    let mut linted = context
-        .target
-        .desired
-        .objects()
-        .filter(|object| object.meta.is_linted);
+    let linted = || {
+        let objects = context.target.desired.objects();
+        objects.map(|object| &object.meta).filter(|meta| meta.is_linted)
+    };
+    let is_one_application = || {
+        linted().all(|meta| meta.yaml.source().path.parent() == first.parent())
+            && linted().any(|meta| meta.workload_kind().is_some())
+    };
 
-    first == second
-        || steps.any(applies_both)
-        || linted.all(|object| object.meta.yaml.source().path.parent() == first.parent())
+    first == second || steps.any(applies_both)
+|| is_one_application()
 }
