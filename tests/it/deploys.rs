@@ -365,3 +365,32 @@ fn each_neighbour_is_refused_just_where_the_api_server_refused_it() {
         assert_eq!(is_refused, row.refused, "{}", row.name);
     }
 }
+
+#[test]
+fn an_application_that_deploys_itself_does_not_wait_for_its_own_declaration() {
+    let application = |name: &str| {
+        let spec = format!(
+            "spec: {{source: {{repoURL: 'https://git.example/shop', path: {name}}}, destination: {{name: in-cluster, namespace: shop}}}}"
+        );
+        with_metadata(&object("argoproj.io/v1alpha1", "Application", name, &spec), "namespace: argocd")
+    };
+    let early = "argocd.argoproj.io/hook: PreSync";
+    let hook = job("Job", early, "1Gi").replace("restartPolicy:", "serviceAccountName: setup, restartPolicy:");
+    let account = object("v1", "ServiceAccount", "setup", "");
+    let early_account = with_metadata(&account, &format!("annotations: {{{early}}}"));
+
+    // `root` declares `argo`, which declares `root` again. Or `argo` declares itself.
+    for (declared_by_argo, account, expected) in [
+        ("argo", &early_account, &[][..]),
+        ("root", &early_account, &[]),
+        ("argo", &account, &["warning needs-later-object"]),
+    ] {
+        let project = Project::new();
+        project.write("argo/all.yaml", hook.clone() + account + &application(declared_by_argo));
+        if declared_by_argo == "root" {
+            project.write("root/argo.yaml", application("argo"));
+        }
+
+        assert_eq!(project.commit().check("").findings(), expected, "{declared_by_argo}");
+    }
+}

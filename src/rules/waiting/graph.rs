@@ -32,6 +32,23 @@ impl DeployId {
     }
 }
 
+/// For each deploy that is declared in the target, the deploy that applies its declaration.
+struct Lineage(FxHashMap<DeployId, DeployId>);
+
+impl Lineage {
+    fn of<'a>(objects: impl Iterator<Item = &'a Meta<'a>>) -> Self {
+        let link = |meta| Some((DeployId::Applier(applier_name(meta)?), DeployId::of(meta)));
+        Self(objects.filter_map(link).collect())
+    }
+
+    /// Whether a deploy applies its own declaration, directly or through others, as when Argo CD
+    /// manages itself. It was then started by hand, and does not wait for that declaration.
+    fn declares_itself(&self, id: &DeployId) -> bool {
+        let above = std::iter::successors(self.0.get(id), |&parent| self.0.get(parent));
+        above.take(self.0.len()).any(|parent| parent == id)
+    }
+}
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Event<'a> {
     Starts(DeployId),
@@ -71,10 +88,11 @@ impl<'a> WaitGraph<'a> {
             return graph;
         }
 
+        let lineage = Lineage::of(objects());
         let mut deploys: FxHashMap<DeployId, Vec<&Meta>> = FxHashMap::default();
         for meta in objects().filter(|meta| meta.is_linted && !meta.is_live) {
             deploys.entry(DeployId::of(meta)).or_default().push(meta);
-            graph.add_what_it_stands_for(meta, context);
+            graph.add_what_it_stands_for(meta, &lineage, context);
         }
         for (id, objects) in &deploys {
             graph.add_deploy(id, objects, occasion, context);
@@ -123,10 +141,12 @@ impl<'a> WaitGraph<'a> {
     }
 
     /// A declaration is ready once its deploy has finished, and a Service once its pods are.
-    fn add_what_it_stands_for(&mut self, meta: &'a Meta<'a>, context: &TargetContext<'a>) {
+    fn add_what_it_stands_for(&mut self, meta: &'a Meta<'a>, lineage: &Lineage, context: &TargetContext<'a>) {
         if let Some(name) = applier_name(meta) {
             let id = DeployId::Applier(name);
-            self.add_edge(Event::Starts(id.clone()), Event::Applied(meta.yaml));
+            if !lineage.declares_itself(&id) {
+                self.add_edge(Event::Starts(id.clone()), Event::Applied(meta.yaml));
+            }
             self.add_edge(Event::Finishes(id.clone()), Event::Starts(id.clone()));
             // Argo CD does not wait for the health of an Application, unless it is set up to.
             if meta.group != "argoproj.io" {
