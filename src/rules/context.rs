@@ -35,6 +35,14 @@ impl<'a> Repository<'a> {
             .filter(move |file| paths::is_within(&file.source.path, path))
     }
 
+    pub(super) fn targets_with_files_in(&self, folder: &Path) -> usize {
+        let has_one = |target: &&LoadedTarget| {
+            let mut files = target.files.iter();
+            files.any(|file| paths::is_within(&file.source.path, folder))
+        };
+        self.targets.iter().filter(has_one).count()
+    }
+
     /// It is true for a path at which no manifest was read, since nothing is known of that.
     pub(super) fn may_have_rollouts_at(&self, path: &Path) -> bool {
         let mut manifests = self.manifests_at(path).peekable();

@@ -156,7 +156,8 @@ fn what_is_in_hack_fails_a_run_only_if_it_is_named() {
 #[test]
 fn the_snippets_of_a_manual_fail_a_run_only_if_they_are_named_or_are_all_there_is() {
     let project = Project::new();
-    let snippet = "apiVersion: apps/v1\nkind: Deployment\nspec:\n  replicas: 1\n  ...\n  paused: true\n";
+    let snippet =
+        "apiVersion: apps/v1\nkind: Deployment\nspec:\n  replicas: 1\n  ...\n  paused: true\n";
     project.write("docs/snippets/web.yaml", snippet).commit();
     assert_eq!(project.check(".").code, 2);
 
@@ -257,10 +258,17 @@ fn a_large_request_is_an_error_only_where_it_is_a_slip_for_sure() {
 }
 
 #[test]
-fn a_folder_of_samples_with_no_workload_may_use_one_name_many_times() {
+fn a_folder_of_samples_may_use_one_name_many_times() {
     let project = Project::new();
     for (file, name, level) in [("a", "same", 1), ("b", "same", 2), ("c", "other", 3)] {
-        let sample = |name: &str| object("example.com/v1", "Peer", name, &format!("spec: {{level: {level}}}"));
+        let sample = |name: &str| {
+            object(
+                "example.com/v1",
+                "Peer",
+                name,
+                &format!("spec: {{level: {level}}}"),
+            )
+        };
         let samples = [name, &format!("{file}1"), &format!("{file}2")].map(sample);
         project.write(&format!("peers/{file}.yaml"), samples.concat());
     }
@@ -268,4 +276,7 @@ fn a_folder_of_samples_with_no_workload_may_use_one_name_many_times() {
 
     project.write("peers/web.yaml", deployment("web", 1, "1Gi"));
     assert_eq!(project.check("").findings(), ["warning duplicate-object"]);
+
+    project.write("peers/larger.yaml", deployment("web", 2, "1Gi"));
+    assert_eq!(project.check("").findings().len(), 0);
 }

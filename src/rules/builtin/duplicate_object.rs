@@ -26,8 +26,8 @@ pub(super) fn check<'a>(context: &TargetContext<'a>, findings: &mut Findings<'a>
 }
 
 /// Copies in different files are mostly examples, or two ways to install one thing. They count only
-/// if one apply is known to send both, or if their folder is all that the target has and
-/// holds a workload. One with none is a set of samples.
+/// if one apply is known to send both, or if their folder is one application: all that the target has,
+/// with a workload, and not split into alternatives.
 fn are_applied_together(one: &Meta, other: &Meta, context: &TargetContext) -> bool {
     if one.applier.is_some() || other.applier.is_some() {
         // Flux refuses the two, which `sync-refused` reports.
@@ -49,13 +49,15 @@ fn are_applied_together(one: &Meta, other: &Meta, context: &TargetContext) -> bo
     };
     let linted = || {
         let objects = context.target.desired.objects();
-        objects.map(|object| &object.meta).filter(|meta| meta.is_linted)
+        objects
+            .map(|object| &object.meta)
+            .filter(|meta| meta.is_linted)
     };
     let is_one_application = || {
         linted().all(|meta| meta.yaml.source().path.parent() == first.parent())
             && linted().any(|meta| meta.workload_kind().is_some())
+            && context.repository.targets_with_files_in(&paths::folder_of(first)) == 1
     };
 
-    first == second || steps.any(applies_both)
-|| is_one_application()
+    first == second || steps.any(applies_both) || is_one_application()
 }
