@@ -91,23 +91,32 @@ impl<'a> Supplies<'a> {
             })
         };
 
-        let resource = format!("{}s", reference.kind.to_lowercase());
-        let lets_it_be_changed = |rule: YamlNode| {
-            let has = |field, wanted: &[&str]| {
-                rule.get(field)
-                    .items()
-                    .any(|item| wanted.contains(&item.text()))
-            };
-            has("resources", &[&resource, "*"])
-                && has("verbs", &["update", "patch", "*"])
-                && (!rule.get("resourceNames").has_items() || has("resourceNames", &[name]))
-        };
-        let mut rules = objects
-            .of_kind("Role")
-            .flat_map(|role| role.meta.yaml.get("rules").items());
-
         jobs.any(|job| job.meta.yaml.find(&is_told_the_name).is_some())
-            || rules.any(lets_it_be_changed)
+            || self.some_role_allows(&["update", "patch"], reference)
+    }
+
+    /// A pod of the namespace may make the object, as an operator or a chart's setup Job does.
+    pub fn may_be_created_by_a_pod(&self, reference: &Reference) -> bool {
+        self.some_role_allows(&["create"], reference)
+    }
+
+    fn some_role_allows(&self, verbs: &[&str], reference: &Reference) -> bool {
+        let resource = format!("{}s", reference.kind.to_lowercase());
+        let allows = |rule: YamlNode| {
+            let has = |field, wanted: &[&str]| {
+                let mut items = rule.get(field).items();
+                items.any(|item| item.text() == "*" || wanted.contains(&item.text()))
+            };
+            has("resources", &[&resource])
+                && has("verbs", verbs)
+                && (!rule.get("resourceNames").has_items()
+                    || has("resourceNames", &[reference.name.text()]))
+        };
+
+        let roles = self.namespace.objects.of_kind("Role");
+        roles
+            .flat_map(|role| role.meta.yaml.get("rules").items())
+            .any(allows)
     }
 }
 

@@ -56,7 +56,10 @@ fn are_applied_together(one: &Meta, other: &Meta, context: &TargetContext) -> bo
     let is_one_application = || {
         linted().all(|meta| meta.yaml.source().path.parent() == first.parent())
             && linted().any(|meta| meta.workload_kind().is_some())
-            && context.repository.targets_with_files_in(&paths::folder_of(first)) == 1
+            && context
+                .repository
+                .targets_with_files_in(&paths::folder_of(first))
+                == 1
     };
 
     first == second || steps.any(applies_both) || is_one_application()

@@ -155,8 +155,7 @@ impl<'a> WantedObject<'_, 'a> {
             .or_else(|| self.similar_name())
             .or_else(|| self.in_another_namespace())
             .or_else(|| self.in_an_unlisted_file())
-            .or_else(|| self.unused_with_a_prefix())
-            .or_else(|| self.unused_secret_of_a_like_name())
+            .or_else(|| self.unused_of_a_like_name())
         {
             return Some(evidence);
         }
@@ -305,18 +304,22 @@ impl<'a> WantedObject<'_, 'a> {
         })
     }
 
+    /// This is the weakest evidence, and says nothing where a pod may make the missing object.
+    fn unused_of_a_like_name(&self) -> Option<Evidence<'a>> {
+        if self.supplies.may_be_created_by_a_pod(&self.reference) {
+            return None;
+        }
+        self.unused_with_a_prefix()
+            .or_else(|| self.unused_secret_of_a_like_name())
+    }
+
     /// A namespace whose Secrets are kept in the repository has one that nothing uses, and whose name
-    /// shares a word with this one.
+    /// is much like this one.
     fn unused_secret_of_a_like_name(&self) -> Option<Evidence<'a>> {
         if self.kind != "Secret" || self.reference.need == Need::Pull {
             return None;
         }
         let namespace = self.context.namespace;
-        let shares_a_word = |name: &str| {
-            let mut words = name.split('-').filter(|word| !word.starts_with("secret"));
-            words.any(|word| self.name.split('-').any(|own| own == word))
-        };
-
         let written = namespace
             .objects
             .of_kind("Secret")
@@ -329,7 +332,8 @@ impl<'a> WantedObject<'_, 'a> {
         let (name, other) = written
             .chain(made.filter(|(_, maker)| !matches!(maker.meta.kind, "Certificate" | "Ingress")))
             .filter(|(name, object)| {
-                shares_a_word(name) && !self.mentions.has(namespace, name, &object.meta)
+                has_the_same_words(name, self.name)
+                    && !self.mentions.has(namespace, name, &object.meta)
             })
             .min_by_key(|&(name, _)| name)?;
 
@@ -369,6 +373,22 @@ impl<'a> WantedObject<'_, 'a> {
             other: Some(other),
         })
     }
+}
+
+/// Whether one name has all the words of the other, or they differ only in the last. `db-secret` is
+/// like `shop-db`, and `db-auth` like `db-credentials`.
+fn has_the_same_words(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|name| {
+        let words = name.split('-');
+        Vec::from_iter(words.filter(|word| !word.starts_with("secret")))
+    });
+    let covers = |long: &[&str], short: &[&str]| {
+        !short.is_empty() && short.iter().all(|word| long.contains(word))
+    };
+    let has_one_stem =
+        one.len() > 1 && one.len() == other.len() && other.starts_with(&one[..one.len() - 1]);
+
+    covers(&one, &other) || covers(&other, &one) || has_one_stem
 }
 
 /// The names that the objects of each namespace refer to: those of pods, Ingresses and custom
@@ -417,5 +437,24 @@ fn symptom(reference: &Reference) -> &'static str {
         Need::Pull => "a private image ends in ImagePullBackOff",
         Need::Admission if reference.kind == "PersistentVolumeClaim" => "the new pods stay Pending",
         Need::Admission => "no new pod is created",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_shared_word_does_not_make_names_alike() {
+        for (one, other, expected) in [
+            ("db-secret", "shop-db", true),
+            ("db-auth", "db-credentials", true),
+            ("shop-canary", "labs-shop-alert-bot", false),
+            ("secret", "db-secrets", false),
+            ("db", "cache", false),
+        ] {
+            assert_eq!(has_the_same_words(one, other), expected, "{one}");
+            assert_eq!(has_the_same_words(other, one), expected, "{other}");
+        }
     }
 }

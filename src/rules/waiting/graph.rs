@@ -141,7 +141,12 @@ impl<'a> WaitGraph<'a> {
     }
 
     /// A declaration is ready once its deploy has finished, and a Service once its pods are.
-    fn add_what_it_stands_for(&mut self, meta: &'a Meta<'a>, lineage: &Lineage, context: &TargetContext<'a>) {
+    fn add_what_it_stands_for(
+        &mut self,
+        meta: &'a Meta<'a>,
+        lineage: &Lineage,
+        context: &TargetContext<'a>,
+    ) {
         if let Some(name) = applier_name(meta) {
             let id = DeployId::Applier(name);
             if !lineage.declares_itself(&id) {
