@@ -424,7 +424,8 @@ fn starts_with_a_braced_name(text: &str) -> bool {
     let Some(inside) = text.strip_prefix('{') else {
         return false;
     };
-    let rest = inside.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '_');
+    let rest =
+        inside.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '_');
     inside.starts_with(|letter: char| letter.is_ascii_alphabetic()) && rest.starts_with('}')
 }
 
@@ -443,7 +444,9 @@ pub fn has_sed_token(text: &str) -> bool {
     };
 
     let mut braces = text.match_indices('{');
-    has_name_between('%') || has_name_between('@') || braces.any(|(at, _)| starts_with_a_braced_name(&text[at..]))
+    has_name_between('%')
+        || has_name_between('@')
+        || braces.any(|(at, _)| starts_with_a_braced_name(&text[at..]))
 }
 
 /// Whether a namespace is still to be filled in. A name all in capitals, such as `NAMESPACE`, is
@@ -788,7 +791,16 @@ mod tests {
         ] {
             assert!(has_placeholder(text), "{text}");
         }
-        for text in ["", "25%", "$1", "a < b", "snake__case", "{}", "a{2}", "{a: b}"] {
+        for text in [
+            "",
+            "25%",
+            "$1",
+            "a < b",
+            "snake__case",
+            "{}",
+            "a{2}",
+            "{a: b}",
+        ] {
             assert!(!has_placeholder(text), "{text}");
         }
     }

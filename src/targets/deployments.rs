@@ -71,10 +71,16 @@ fn side_folders(search: &PathSearch, files: &Files) -> PathSet {
     for top in tops {
         folders.insert(&top.join("hack"));
 
-        let documentation: PathSet = DOCUMENTATION_FOLDERS.iter().map(|name| top.join(name)).collect();
-        let is_of_the_product = |unit: &Arc<Unit>| unit.may_run_pods() && !documentation.holds(&unit.path);
+        let documentation: PathSet = DOCUMENTATION_FOLDERS
+            .iter()
+            .map(|name| top.join(name))
+            .collect();
+        let is_of_the_product =
+            |unit: &Arc<Unit>| unit.may_run_pods() && !documentation.holds(&unit.path);
         if search.found.iter().any(is_of_the_product) {
-            documentation.iter().for_each(|folder| folders.insert(folder));
+            documentation
+                .iter()
+                .for_each(|folder| folders.insert(folder));
         }
     }
     folders

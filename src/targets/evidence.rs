@@ -48,4 +48,3 @@ fn is_scaffolded(path: &Path, files: &Files) -> bool {
         && files.is_folder(&default)
         && !path.starts_with(default)
 }
-

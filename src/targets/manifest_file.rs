@@ -80,9 +80,17 @@ impl ManifestFile {
             match parsed {
                 Ok(document) => documents.push(document),
                 Err(error) => {
+                    let line = source.line(error.offset);
+                    // The key is all that can be searched for, and its value may be a secret.
+                    let key = source.text[source.line_range(line)]
+                        .split_once(": ")
+                        .map(|(key, _)| key.trim_start_matches([' ', '-']));
+                    let key =
+                        key.filter(|key| key.chars().all(|letter| letter.is_ascii_alphabetic()));
+                    let at_key = key.map(|key| format!(", at `{key}`")).unwrap_or_default();
+
                     let message = format!(
-                        "line {} of the rendered output: {}",
-                        source.line(error.offset),
+                        "line {line} of the rendered output{at_key}: {}",
                         error.message
                     );
                     omissions.problems.push(Problem::new(&source.path, message));

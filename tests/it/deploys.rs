@@ -372,10 +372,16 @@ fn an_application_that_deploys_itself_does_not_wait_for_its_own_declaration() {
         let spec = format!(
             "spec: {{source: {{repoURL: 'https://git.example/shop', path: {name}}}, destination: {{name: in-cluster, namespace: shop}}}}"
         );
-        with_metadata(&object("argoproj.io/v1alpha1", "Application", name, &spec), "namespace: argocd")
+        with_metadata(
+            &object("argoproj.io/v1alpha1", "Application", name, &spec),
+            "namespace: argocd",
+        )
     };
     let early = "argocd.argoproj.io/hook: PreSync";
-    let hook = job("Job", early, "1Gi").replace("restartPolicy:", "serviceAccountName: setup, restartPolicy:");
+    let hook = job("Job", early, "1Gi").replace(
+        "restartPolicy:",
+        "serviceAccountName: setup, restartPolicy:",
+    );
     let account = object("v1", "ServiceAccount", "setup", "");
     let early_account = with_metadata(&account, &format!("annotations: {{{early}}}"));
 
@@ -386,11 +392,18 @@ fn an_application_that_deploys_itself_does_not_wait_for_its_own_declaration() {
         ("argo", &account, &["warning needs-later-object"]),
     ] {
         let project = Project::new();
-        project.write("argo/all.yaml", hook.clone() + account + &application(declared_by_argo));
+        project.write(
+            "argo/all.yaml",
+            hook.clone() + account + &application(declared_by_argo),
+        );
         if declared_by_argo == "root" {
             project.write("root/argo.yaml", application("argo"));
         }
 
-        assert_eq!(project.commit().check("").findings(), expected, "{declared_by_argo}");
+        assert_eq!(
+            project.commit().check("").findings(),
+            expected,
+            "{declared_by_argo}"
+        );
     }
 }
