@@ -32,8 +32,12 @@ pub const SEARCH_STEPS: usize = 3_000_000;
 /// Node visits that the rollouts of one target share, beyond a brief search for each.
 pub const TARGET_SEARCH_STEPS: usize = 2 * SEARCH_STEPS;
 
-/// Objects that may be checked again to prove one target's remedies.
-pub const REMEDY_OBJECTS: usize = 2_000_000;
+/// Objects that may be checked again to prove the remedies of a target of any size.
+pub const REMEDY_OBJECTS: usize = 400_000;
+
+/// A large target may instead have each of its objects checked again so many times. That keeps the
+/// work in step with the input, where each of many findings has a trial of the whole cluster.
+pub const REMEDY_TRIALS_PER_OBJECT: usize = 150;
 /// Files and folders of a repository that are searched for other users of a line to fix.
 pub const SURVEYED_ENTRIES: usize = 500_000;
 /// The findings of one upgrade for which remedies are played.

@@ -9,7 +9,6 @@ use super::fixes::Fix;
 use super::prescription::prescribe;
 use super::reported::{CommonCause, Reported};
 use crate::finding::{Cause, Finding};
-use crate::limits;
 use crate::remedy::{Prover, common_remedy};
 use crate::targets::Locator;
 
@@ -30,14 +29,8 @@ pub(super) fn link<'a>(
         }
     }
 
-    let mut work: usize = 0;
-    positions.retain(|_, members| {
-        if members.len() < 2 {
-            return false;
-        }
-        work = work.saturating_add(prover.work_for(findings[members[0]]));
-        work <= limits::REMEDY_OBJECTS
-    });
+    let mut has_room_for = prover.allowance();
+    positions.retain(|_, members| members.len() > 1 && has_room_for(findings[members[0]]));
 
     let causes: Vec<_> = positions
         .par_iter()

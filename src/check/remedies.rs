@@ -1,5 +1,7 @@
 //! Gives a target's findings their remedies, as far as the limit on that work allows.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 
 use super::fixes::{FileSplice, Fix, ObjectField};
@@ -8,12 +10,12 @@ use super::prescription::{Prescription, prescribe};
 use super::reported::{Mark, Reported};
 use super::result::CheckResult;
 use crate::config::RemedyKind;
-use crate::finding::{Finding, Safety};
-use crate::remedy::{Prover, Remedy, known_remedy, owner_of, proved_remedies};
+use crate::finding::{Cause, Finding, Safety};
+use crate::paths;
+use crate::remedy::{Prover, Remedy, common_remedy, known_remedy, owner_of, proved_remedies};
 use crate::rules::TargetContext;
 use crate::targets::{Location, Locator, PlacedEdit, SiteKind};
 use crate::yaml::Edit;
-use crate::{limits, paths};
 
 /// `findings` are those of `result`, in the same order.
 pub(super) fn attach<'a>(
@@ -25,27 +27,34 @@ pub(super) fn attach<'a>(
     options: CheckOptions,
 ) {
     // This is settled beforehand, so that it does not depend on which thread is fastest.
-    let mut work_so_far: usize = 0;
-    let mut is_affordable = Vec::new();
-    for finding in findings {
-        let work = prover.work_for(finding);
-        is_affordable.push(work == 0 || work_so_far < limits::REMEDY_OBJECTS);
-        work_so_far = work_so_far.saturating_add(work);
-    }
-    result.coverage.unproved = is_affordable
+    let mut has_room_for = prover.allowance();
+    let is_over_the_limit: Vec<_> = (findings.iter().zip(&result.findings))
+        .map(|(finding, reported)| reported.is_involved && !has_room_for(finding))
+        .collect();
+
+    let untried = findings.iter().zip(&is_over_the_limit);
+    let untried: Vec<_> = untried
+        .filter(|(_, is_over)| **is_over)
+        .map(|(&finding, _)| finding)
+        .collect();
+    let shared = shared_remedies(&untried, prover);
+    let shared_remedy_of = |finding: &Finding<'a>| shared.get(&finding.cause?);
+    result.coverage.unproved = untried
         .iter()
-        .filter(|&&is_affordable| !is_affordable)
+        .filter(|finding| shared_remedy_of(finding).is_none())
         .count();
 
-    (&mut result.findings, findings, is_affordable)
+    (&mut result.findings, findings, is_over_the_limit)
         .into_par_iter()
-        .for_each(|(reported, finding, is_affordable)| {
+        .for_each(|(reported, finding, is_over_the_limit)| {
             let mut remedies = Vec::from_iter(known_remedy(finding));
-            if is_affordable && reported.is_involved {
-                remedies.extend(in_the_order_of(
-                    &options.settings.remedies,
-                    proved_remedies(finding, prover),
-                ));
+            if reported.is_involved {
+                let proved = if is_over_the_limit {
+                    Vec::from_iter(shared_remedy_of(finding).cloned())
+                } else {
+                    proved_remedies(finding, prover)
+                };
+                remedies.extend(in_the_order_of(&options.settings.remedies, proved));
             }
 
             if let Some(undo) = remedies.iter().find(|remedy| remedy.is_undo) {
@@ -67,6 +76,27 @@ pub(super) fn attach<'a>(
                 });
             }
         });
+}
+
+/// One trial proves a remedy for all the findings of a cause, so it serves those that get no trials of
+/// their own.
+fn shared_remedies<'a>(
+    findings: &[&Finding<'a>],
+    prover: &Prover<'a>,
+) -> BTreeMap<Cause<'a>, Remedy<'a>> {
+    let mut by_cause: BTreeMap<Cause, Vec<&Finding>> = BTreeMap::new();
+    for &finding in findings {
+        if let Some(cause) = finding.cause {
+            by_cause.entry(cause).or_default().push(finding);
+        }
+    }
+
+    let mut has_room_for = prover.allowance();
+    by_cause.retain(|_, members| has_room_for(members[0]));
+    by_cause
+        .into_par_iter()
+        .filter_map(|(cause, members)| Some((cause, common_remedy(cause, &members, prover)?)))
+        .collect()
 }
 
 /// Where undoing a line is a proved cure, that line is the place to look first.

@@ -32,7 +32,10 @@ pub fn common_remedy<'a>(
     proposals
         .into_iter()
         .find(|proposal| prover.removes(cause, lead, proposal))
-        .map(Remedy::advice)
+        .map(|proposal| Remedy {
+            is_advice: proposal.means.is_advice(),
+            ..Remedy::advice(proposal)
+        })
 }
 
 fn more_nodes<'a>(findings: &[&Finding<'a>], prover: &Prover<'a>) -> Alternatives<'a> {

@@ -8,6 +8,7 @@ use crate::finding::{Finding, RemedyHint, Safety};
 use crate::phrase::count;
 use crate::yaml::Edit;
 
+#[derive(Clone)]
 pub struct Remedy<'a> {
     pub description: String,
     pub cost: String,

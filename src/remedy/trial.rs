@@ -6,6 +6,7 @@ use super::edited::EditedObjects;
 use super::proposal::{Means, Proposal};
 use crate::config::Severity;
 use crate::finding::{Cause, Finding, RemedyHint};
+use crate::limits;
 use crate::model::Body;
 use crate::model::{ClusterObjects, Meta, Object, WorkloadKind};
 use crate::policy;
@@ -87,6 +88,8 @@ pub struct Prover<'a> {
     /// The cluster-wide objects that admission reads.
     classes: Vec<&'a Object<'a>>,
     has_daemon_sets: bool,
+    /// How many objects and nodes the target has.
+    size: usize,
     /// The policies, with whatever they may read outside of a workload's own namespace.
     policies: Vec<&'a Object<'a>>,
 }
@@ -103,6 +106,7 @@ impl<'a> Prover<'a> {
         Self {
             context,
             rules,
+            size: context.target.desired.objects().count() + context.target.desired.nodes.len(),
             policies: policy::inputs(&context.target.desired),
             has_daemon_sets: context
                 .target
@@ -127,8 +131,22 @@ impl<'a> Prover<'a> {
         }
     }
 
+    /// Says of each finding in turn whether the limit on trials leaves room for its own.
+    pub fn allowance(&self) -> impl FnMut(&Finding) -> bool {
+        let limit =
+            limits::REMEDY_OBJECTS.max(self.size.saturating_mul(limits::REMEDY_TRIALS_PER_OBJECT));
+        let mut spent: usize = 0;
+
+        move |finding| {
+            let work = self.work_for(finding);
+            let has_room = work == 0 || spent < limit;
+            spent = spent.saturating_add(work);
+            has_room
+        }
+    }
+
     /// About how many objects the trials for a finding check.
-    pub fn work_for(&self, finding: &Finding) -> usize {
+    fn work_for(&self, finding: &Finding) -> usize {
         if !matches!(
             finding.remedy_hint,
             Some(RemedyHint::Room(_) | RemedyHint::Budget(_))
@@ -138,17 +156,12 @@ impl<'a> Prover<'a> {
 
         let desired = &self.context.target.desired;
         let objects = if desired.has_nodes() {
-            desired.nodes.len()
-                + desired
-                    .namespaces
-                    .iter()
-                    .map(|namespace| namespace.objects.iter().len())
-                    .sum::<usize>()
+            self.size
         } else {
             finding
                 .object
                 .and_then(|meta| desired.namespace(meta.namespace))
-                .map_or(0, |namespace| namespace.objects.iter().len())
+                .map_or(0, |namespace| namespace.all_objects().count())
         };
         match self.all_that_a_budget_bears_on(finding) {
             Some(own) => TRIALS_PER_FINDING * (own.len() + objects / PASSED_OVER_PER_CHECKED),

@@ -318,3 +318,17 @@ proptest! {
         prop_assert!(style < 3 || fixed.split("---").all(|document| serde_json::from_str::<Value>(document).is_ok()));
     }
 }
+
+#[test]
+fn findings_beyond_the_limit_on_trials_get_the_remedy_that_cures_them_all() {
+    let sizes = 1..=340;
+    let workloads = sizes.clone().map(|size| deployment(&format!("web{size}"), 1, &format!("{size}Mi")));
+    let full = quota(&format!("{}Mi", sizes.sum::<u32>()));
+    let project = Project::of(&[&full, &String::from_iter(workloads)]);
+
+    let report = project.check("");
+    let remedies = |finding: &serde_json::Value| finding["remedies"].as_array().unwrap().len();
+    let counts = Vec::from_iter(report.all("findings").iter().map(remedies));
+    assert_eq!((counts.len(), counts.iter().min()), (340, Some(&1)));
+    assert!(counts[0] > 1);
+}
