@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::reach::Reach;
 use super::request::Request;
 use crate::expressions::Fault;
 
@@ -53,6 +54,11 @@ pub(super) fn answer(found: Result<Option<Denial>, Fault>, failure_policy: &Valu
 }
 
 pub(super) trait Engine: Send + Sync {
+    /// It may be wider than the truth, and never narrower.
+    fn reach(&self) -> Reach {
+        Reach::everywhere()
+    }
+
     /// Gives the changed object, if it changes it.
     fn mutate(&self, _request: &Request) -> Answer<Option<Value>> {
         Ok(None)

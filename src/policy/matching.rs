@@ -68,12 +68,12 @@ pub(super) fn has_wildcard_for(patterns: &Value, subject: &str) -> bool {
 }
 
 /// Kyverno allows wildcards in `matchLabels`, which no real label has.
-pub(super) fn selects(selector: &Value, labels: &Value) -> bool {
-    let has = |key: &str, value: &Value| {
-        entries(labels).any(|(own, found)| wildcard(key, own) && wildcard(text(value), text(found)))
-    };
+fn has_label(labels: &Value, key: &str, value: &Value) -> bool {
+    entries(labels).any(|(own, found)| wildcard(key, own) && wildcard(text(value), text(found)))
+}
 
-    entries(&selector["matchLabels"]).all(|(key, value)| has(key, value))
+pub(super) fn selects(selector: &Value, labels: &Value) -> bool {
+    entries(&selector["matchLabels"]).all(|(key, value)| has_label(labels, key, value))
         && items(&selector["matchExpressions"])
             .iter()
             .all(|expression| meets(expression, labels))
@@ -90,27 +90,36 @@ pub(super) fn selects_namespace(selector: &Value, request: &Request) -> Match {
         return Ok(true);
     }
 
-    let object = request.around.namespace_metadata();
-    let labels = match &object {
-        Some(metadata) => metadata["labels"].clone(),
-        None => serde_json::json!({NAME_LABEL: request.around.namespace}),
+    let metadata = request.around.namespace_metadata();
+    let labels = metadata.as_ref().map(|metadata| &metadata["labels"]);
+    selects_labels_of(selector, request.around.namespace, labels)
+}
+
+/// Of a namespace that is not in the input, only the label with its name is known.
+pub(super) fn selects_labels_of(selector: &Value, namespace: &str, known: Option<&Value>) -> Match {
+    if entries(selector).next().is_none() {
+        return Ok(true);
+    }
+
+    let name_alone;
+    let labels = match known {
+        Some(labels) => labels,
+        None => {
+            name_alone = serde_json::json!({NAME_LABEL: namespace});
+            &name_alone
+        }
     };
 
-    let by_label = entries(&selector["matchLabels"]).map(|(key, value)| {
-        (
-            key.as_str(),
-            selects(&serde_json::json!({"matchLabels": {key: value}}), &labels),
-        )
-    });
+    let by_label = entries(&selector["matchLabels"])
+        .map(|(key, value)| (key.as_str(), has_label(labels, key, value)));
     let by_expression = items(&selector["matchExpressions"])
         .iter()
-        .map(|expression| (text(&expression["key"]), meets(expression, &labels)));
+        .map(|expression| (text(&expression["key"]), meets(expression, labels)));
     all(by_label
         .chain(by_expression)
-        .map(|(key, holds)| match object {
+        .map(|(key, holds)| match known {
             None if key != NAME_LABEL => Err(Fault::needs(format!(
-                "the labels of the Namespace {}, which is not in the input",
-                request.around.namespace
+                "the labels of the Namespace {namespace}, which is not in the input"
             ))),
             _ => Ok(holds),
         }))

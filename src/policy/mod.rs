@@ -18,6 +18,7 @@ mod omitted;
 mod patch;
 mod pod;
 mod policies;
+mod reach;
 mod request;
 mod review;
 

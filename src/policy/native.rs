@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::engine::{self, Answer, Denial, Engine, Stop};
+use super::reach::{NamespaceFilter, Reach};
 use super::request::{Request, items};
 use super::{cel, matching};
 use crate::expressions::{Data, Fault};
@@ -72,6 +73,14 @@ impl Bound {
 }
 
 impl Engine for Bound {
+    /// Both selectors must hold, and teams are mostly told apart by the binding's.
+    fn reach(&self) -> Reach {
+        Reach::any_of([NamespaceFilter {
+            selector: self.binding["matchResources"]["namespaceSelector"].clone(),
+            ..NamespaceFilter::default()
+        }])
+    }
+
     fn mutate(&self, request: &Request) -> Answer<Option<Value>> {
         if self.policy["mutations"].is_null() {
             return Ok(None);

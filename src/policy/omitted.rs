@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::engine::{Answer, Engine, Stop};
+use super::reach::Reach;
 use super::request::Request;
 use crate::model::Meta;
 use crate::secrets::OMITTED;
@@ -60,6 +61,14 @@ fn is_about_omitted_fields(code: YamlNode) -> bool {
 }
 
 impl Engine for Guarded {
+    fn reach(&self) -> Reach {
+        if self.is_incomplete {
+            Reach::everywhere()
+        } else {
+            self.engine.reach()
+        }
+    }
+
     fn mutate(&self, request: &Request) -> Answer<Option<Value>> {
         if self.is_incomplete && self.mutates {
             return Err(Stop::Unknown(NEED.into()));

@@ -9,6 +9,7 @@ use super::exemptions::{Exempting, Exemptions, Vendor};
 use super::hedged::Hedged;
 use super::limited::Limited;
 use super::omitted::Guarded;
+use super::reach::Reach;
 use super::{gatekeeper, kyverno, native};
 use crate::model::reading;
 use crate::model::{ClusterObjects, Meta, Object};
@@ -18,6 +19,7 @@ use crate::yaml::YamlNode;
 pub(super) struct Policy<'a> {
     pub meta: &'a Meta<'a>,
     pub engine: Box<dyn Engine>,
+    pub reach: Reach,
 }
 
 impl Policy<'_> {
@@ -116,6 +118,7 @@ pub(super) fn policies<'a>(cluster: &ClusterObjects<'a>) -> Vec<Policy<'a>> {
         let mut add = |engine: Box<dyn Engine>| {
             let parts = parts_of(meta, &objects);
             let engine = Box::new(Guarded::new(engine, meta, &parts));
+            let reach = engine.reach();
             let mut engine: Box<dyn Engine> =
                 Box::new(Hedged::new(engine, meta, &parts, &unknown_kinds));
             if let Some(vendor) = Vendor::of_policy(meta.group) {
@@ -126,7 +129,11 @@ pub(super) fn policies<'a>(cluster: &ClusterObjects<'a>) -> Vec<Policy<'a>> {
                 engine = Box::new(Exempting { engine, exemptions });
             }
             let engine = Box::new(Limited::new(engine, meta));
-            policies.push(Policy { meta, engine })
+            policies.push(Policy {
+                meta,
+                engine,
+                reach,
+            })
         };
 
         match (meta.group, meta.kind) {
@@ -162,20 +169,17 @@ pub(super) fn policies<'a>(cluster: &ClusterObjects<'a>) -> Vec<Policy<'a>> {
 
 /// The policy itself, and the objects that have a say in what it does.
 fn parts_of<'m, 'a>(policy: &'m Meta<'a>, all: &[&'m Meta<'a>]) -> Vec<&'m Meta<'a>> {
-    let is_part = |other: &&Meta| {
-        let spec = other.spec();
-        match other.kind {
-            "ConstraintTemplate" => {
-                spec.get("crd").get("spec").get("names").str("kind") == policy.kind
-            }
-            "PolicyException" => {
-                other.group == policy.group && other.yaml.written().contains(policy.name)
-            }
-            "Config" => reading::are_of_one_tool(other.group, policy.group),
-            kind => {
-                kind.strip_suffix("Binding") == Some(policy.kind)
-                    && spec.str("policyName") == policy.name
-            }
+    let is_part = |other: &&Meta| match other.kind {
+        "ConstraintTemplate" => {
+            other.spec().get("crd").get("spec").get("names").str("kind") == policy.kind
+        }
+        "PolicyException" => {
+            other.group == policy.group && other.yaml.written().contains(policy.name)
+        }
+        "Config" => reading::are_of_one_tool(other.group, policy.group),
+        kind => {
+            kind.strip_suffix("Binding") == Some(policy.kind)
+                && other.spec().str("policyName") == policy.name
         }
     };
     all.iter()

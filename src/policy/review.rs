@@ -91,7 +91,7 @@ fn review_all<'a>(
             .map(YamlNode::to_json),
     );
 
-    let review = |namespace: &str, workload: &Workload<'a>| {
+    let review = |namespace: &str, workload: &Workload<'a>, policies: &[&Policy<'a>]| {
         let earlier =
             running.and_then(|running| running.namespace(namespace)?.workload(workload.meta));
         let Meta {
@@ -104,7 +104,7 @@ fn review_all<'a>(
             && settings.namespace.is_none()
             && Header::namespace_of(yaml, kind, applier).is_none();
         let reviewer = Reviewer {
-            policies: &policies,
+            policies,
             webhooks: &webhooks,
             around: Surroundings {
                 cluster,
@@ -120,17 +120,25 @@ fn review_all<'a>(
         .namespaces
         .par_iter()
         .map(|namespace| {
+            let metadata = namespace.metadata_as_json();
+            let labels = metadata.as_ref().map(|metadata| &metadata["labels"]);
+            let within_reach = Vec::from_iter(
+                policies
+                    .iter()
+                    .filter(|policy| policy.reach.includes(namespace.name, labels)),
+            );
+
             namespace
                 .workloads
                 .par_iter()
-                .map(|workload| review(namespace.name, workload))
+                .map(|workload| review(namespace.name, workload, &within_reach))
                 .collect()
         })
         .collect()
 }
 
 struct Reviewer<'r, 'a> {
-    policies: &'r [Policy<'a>],
+    policies: &'r [&'r Policy<'a>],
     /// The mutating webhooks whose work is not known.
     webhooks: &'r [Value],
     around: Surroundings<'r, 'a>,

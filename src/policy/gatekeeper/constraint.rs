@@ -9,6 +9,7 @@ use crate::expressions::{Data, Fault};
 use crate::model::Meta;
 use crate::policy::cel;
 use crate::policy::engine::{self, Denial, Engine, Stop};
+use crate::policy::reach::Reach;
 use crate::policy::request::entries;
 use crate::policy::request::place;
 use crate::policy::request::{Request, items, set, text};
@@ -189,6 +190,10 @@ fn code(target: &Value) -> Code {
 }
 
 impl Engine for Constraint {
+    fn reach(&self) -> Reach {
+        selection::reach(&self.spec["match"])
+    }
+
     fn validate(&self, request: &Request) -> Vec<Stop> {
         let mut found = Vec::new();
         if self.denies() {

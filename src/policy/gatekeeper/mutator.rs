@@ -6,6 +6,7 @@ use super::selection;
 use crate::expressions::Fault;
 use crate::model::Meta;
 use crate::policy::engine::{self, Answer, Engine};
+use crate::policy::reach::Reach;
 use crate::policy::request::{Request, items, place, printed, text};
 use crate::yaml::YamlNode;
 
@@ -178,6 +179,10 @@ impl Assignment<'_> {
 }
 
 impl Engine for Mutator {
+    fn reach(&self) -> Reach {
+        selection::reach(&self.spec["match"])
+    }
+
     fn mutate(&self, request: &Request) -> Answer<Option<Value>> {
         self.apply(request, false)
             .or_else(|fault| engine::answer(Err(fault), &Value::Null).map(|()| None))

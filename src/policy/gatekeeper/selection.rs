@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::policy::matching::{self, Match, has_wildcard_for, wildcard};
+use crate::policy::reach::{NamespaceFilter, Reach};
 use crate::policy::request::{Request, items, text};
 
 pub(super) fn selects(filter: &Value, request: &Request, is_generated: bool) -> Match {
@@ -45,6 +46,13 @@ pub(super) fn selects(filter: &Value, request: &Request, is_generated: bool) -> 
     } else {
         Ok(false)
     }
+}
+
+pub(super) fn reach(filter: &Value) -> Reach {
+    Reach::any_of([NamespaceFilter {
+        names: filter["namespaces"].clone(),
+        selector: filter["namespaceSelector"].clone(),
+    }])
 }
 
 /// The `applyTo` of a mutator or an ExpansionTemplate.

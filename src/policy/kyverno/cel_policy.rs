@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::selection;
 use crate::expressions::{Data, Fault};
 use crate::policy::engine::{self, Answer, Denial, Engine, Stop};
+use crate::policy::reach::{NamespaceFilter, Reach};
 use crate::policy::request::{Request, items};
 use crate::policy::{cel, matching};
 
@@ -105,6 +106,16 @@ impl CelPolicy {
 }
 
 impl Engine for CelPolicy {
+    fn reach(&self) -> Reach {
+        match &self.namespace {
+            Some(own) => Reach::only(own),
+            None => Reach::any_of([NamespaceFilter {
+                selector: self.spec["matchConstraints"]["namespaceSelector"].clone(),
+                ..NamespaceFilter::default()
+            }]),
+        }
+    }
+
     fn mutate(&self, request: &Request) -> Answer<Option<Value>> {
         if self.spec["mutations"].is_null() || self.spec["targetMatchConstraints"].is_object() {
             return Ok(None);

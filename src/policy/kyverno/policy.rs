@@ -10,6 +10,7 @@ use crate::model::Meta;
 use crate::policy::engine::{self, Answer, Denial, Engine, Stop};
 use crate::policy::exemptions;
 use crate::policy::matching::{self, Match, has_wildcard_for};
+use crate::policy::reach::Reach;
 use crate::policy::request::{Request, items, template_pointer, text};
 use crate::yaml::{Lookup, YamlNode};
 
@@ -208,6 +209,17 @@ impl RulePolicy {
 }
 
 impl Engine for RulePolicy {
+    fn reach(&self) -> Reach {
+        match &self.namespace {
+            Some(own) => Reach::only(own),
+            None => Reach::any_of(
+                items(&self.spec["rules"])
+                    .iter()
+                    .flat_map(selection::namespace_filters),
+            ),
+        }
+    }
+
     fn mutate(&self, request: &Request) -> Answer<Option<Value>> {
         let mut changed: Option<Request> = None;
 

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::expressions::Fault;
 use crate::policy::matching::{self, Match, has_wildcard_for, wildcard};
+use crate::policy::reach::NamespaceFilter;
 use crate::policy::request::{Request, entries, items, text};
 
 const CONTROLLERS: &str =
@@ -30,6 +31,18 @@ pub(super) fn matches(clause: &Value, request: &Request) -> Match {
         clause,
         filters(clause).map(|filter| passes(filter, request)),
     )
+}
+
+/// A rule is about no namespace that fails all of these.
+pub(super) fn namespace_filters(rule: &Value) -> Vec<NamespaceFilter> {
+    let mut all = Vec::from_iter(filters(&rule["match"]).map(|filter| NamespaceFilter {
+        names: filter["resources"]["namespaces"].clone(),
+        selector: filter["resources"]["namespaceSelector"].clone(),
+    }));
+    if all.is_empty() {
+        all.push(NamespaceFilter::default());
+    }
+    all
 }
 
 /// An empty filter excludes nothing.
