@@ -88,6 +88,13 @@ impl Constraints<'_> {
         !self.affinities.is_empty() || !self.spreads.is_empty()
     }
 
+    /// Whether its affinity or its spread counts the pods of a set.
+    pub fn counts(&self, set: PodSetId) -> bool {
+        let spreads = self.spreads.iter().map(|spread| &spread.term);
+        let mut terms = self.affinities.iter().chain(spreads);
+        terms.any(|term| term.sets.contains(&set))
+    }
+
     /// Whether the placement of a set bears on this one's other than by taking room.
     pub fn is_related_to(&self, set: PodSetId) -> bool {
         self.repulsions

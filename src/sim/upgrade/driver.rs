@@ -8,6 +8,7 @@ use rustc_hash::FxBuildHasher;
 use super::ending::{Absentee, Ending, Hang, NodeDrain, WorstSeen};
 use super::plan::{Replacement, UpgradePlan};
 use super::pods::{Pod, ReadyPods};
+use super::room_log::RoomLog;
 use super::setup::Setup;
 use crate::ids::IdVec;
 use crate::model::{NamespaceId, NodeId, Workload, WorkloadKind};
@@ -19,7 +20,6 @@ use crate::sim::scheduler::{NodePhase, Placement, mix};
 
 pub(super) struct Driver<'r, 's, 'a> {
     setup: &'r Setup<'s, 'a>,
-
     exploration: Exploration<'r>,
     worst: &'r WorstSeen,
     placement: Placement<'s, 'a>,
@@ -37,6 +37,7 @@ pub(super) struct Driver<'r, 's, 'a> {
     /// It counts the steps of the procedure, and so tells apart equal placements at different
     /// times.
     step: usize,
+    room_log: RoomLog,
     /// A sum over the placed pods and their nodes.
     placed_hash: u64,
     /// It is false only in tests, which compare the search with a plain enumeration.
@@ -47,7 +48,6 @@ pub(super) struct Driver<'r, 's, 'a> {
 impl<'r, 's, 'a> Driver<'r, 's, 'a> {
     pub fn new(
         setup: &'r Setup<'s, 'a>,
-
         exploration: Exploration<'r>,
         worst: &'r WorstSeen,
     ) -> Self {
@@ -72,6 +72,7 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
             refused: Vec::new(),
             drains: Vec::new(),
             step: 0,
+            room_log: RoomLog::default(),
             placed_hash: 0,
             merges_states: true,
             history: 0,
@@ -251,6 +252,7 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
     fn open(&mut self, node: NodeId) {
         self.placement.join(node);
         self.open_nodes.push(node);
+        self.room_log.note_gain(node);
 
         for &set in self.placement.daemons_to_come(node) {
             self.ready.add(Pod::of(set, None));
@@ -391,6 +393,7 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
         }
         self.placed_hash = self.placed_hash.wrapping_sub(hash_of(pod, node));
         self.placement.remove(pod.set, node);
+        self.room_log.note_gain(node);
 
         let own = &self.setup.state.workloads[pod.workload()];
         match self
@@ -464,12 +467,17 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
         self.step += 1;
         let mut unplaced = Vec::new();
         while let Some(pod) = self.next_pending()? {
+            let gains = self.room_log.gain_count();
             if self.schedule(pod)? || self.preempt(pod)? {
-                // A pod that was turned away may fit now, by its affinity or its spread.
+                // A pod that was turned away may fit now, if its affinity or its spread counts this one.
+                // Any may, if a node has joined or pods were evicted.
                 let constraints = &self.placement.scheduler.constraints;
-                self.pending.extend(
-                    unplaced.extract_if(.., |other: &mut Pod| constraints[other.set].counts_pods()),
-                );
+                let has_only_added_it = self.room_log.gain_count() == gains;
+                self.pending
+                    .extend(unplaced.extract_if(.., |other: &mut Pod| {
+                        let own = &constraints[other.set];
+                        own.counts_pods() && (!has_only_added_it || own.counts(pod.set))
+                    }));
             } else {
                 unplaced.push(pod);
             }
@@ -502,19 +510,22 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
             self.placement.is_feasible(&filter, node) && self.may_run_on(pod, node)
         };
 
-        let most = if self.exploration.is_exhaustive() {
-            usize::MAX
-        } else {
-            1
+        let is_still_full = self
+            .room_log
+            .gains_since_miss(pod.set)
+            .is_some_and(|nodes| {
+                !nodes
+                    .iter()
+                    .any(|node| self.placement.phase(*node) == NodePhase::Running && fits(node))
+            });
+        let most = match (is_still_full, self.exploration.is_exhaustive()) {
+            (true, _) => 0,
+            (false, true) => usize::MAX,
+            (false, false) => 1,
         };
-        let mut options: Vec<_> = self
-            .open_nodes
-            .iter()
-            .rev()
-            .copied()
-            .filter(fits)
-            .take(most)
-            .collect();
+        let open = self.open_nodes.iter().rev().copied();
+        let mut options: Vec<_> = open.filter(fits).take(most).collect();
+
         if options.is_empty() {
             options.extend(
                 self.setup
@@ -524,6 +535,13 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
                     .filter(|&node| !self.placement.is_running(node))
                     .find(fits),
             );
+        }
+
+        if options.is_empty()
+            && pod.home.is_none()
+            && self.placement.scheduler.constraints[pod.set].is_plain()
+        {
+            self.room_log.note_miss(pod.set);
         }
 
         self.exploration.spend(self.open_nodes.len())?;

@@ -6,6 +6,7 @@ mod driver;
 mod ending;
 mod plan;
 mod pods;
+mod room_log;
 mod setup;
 
 pub use analysis::{Upgrade, play_upgrade};
