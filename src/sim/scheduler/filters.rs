@@ -36,6 +36,7 @@ struct AffinityState<'s, 'a> {
 
 struct SpreadState<'s, 'a> {
     term: &'s CountingTerm<'a>,
+    /// A domain with none is left out.
     pods: FxHashMap<DomainId, u32>,
     /// The most pods that a domain may have before this one joins them.
     most_pods: u32,
@@ -128,12 +129,7 @@ impl<'s, 'a> Placement<'s, 'a> {
     fn spread_state(&self, set: PodSetId, constraint: &'s SpreadTerm<'a>) -> SpreadState<'s, 'a> {
         let SpreadTerm { term, spread } = constraint;
 
-        let eligible = self
-            .scheduler
-            .nodes
-            .ids()
-            .filter_map(|node| self.eligible_domain(set, constraint, node));
-        let mut pods: FxHashMap<DomainId, u32> = eligible.map(|domain| (domain, 0)).collect();
+        let mut pods: FxHashMap<DomainId, u32> = FxHashMap::default();
         for (&node, count) in term
             .sets
             .iter()
@@ -144,7 +140,12 @@ impl<'s, 'a> Placement<'s, 'a> {
             }
         }
 
-        let global_minimum = if pods.len() < spread.min_domains as usize {
+        let is_eligible = |&node: &NodeId| self.eligible_domain(set, constraint, node).is_some();
+        let mut domains = self.scheduler.topologies[term.topology].members.with_ids();
+        let has_an_empty_domain = domains
+            .any(|(domain, nodes)| !pods.contains_key(&domain) && nodes.iter().any(is_eligible));
+
+        let global_minimum = if has_an_empty_domain || pods.len() < spread.min_domains as usize {
             0
         } else {
             pods.values().copied().min().unwrap_or(0)

@@ -269,6 +269,19 @@ impl<'s, 'a> Placement<'s, 'a> {
         self.next_start = node.index() + 1;
     }
 
+    pub fn start_at_the_first_node(&mut self) {
+        self.next_start = 0;
+    }
+
+    /// Makes the next look for a node start at one that has room for a pod of a set. While pods are
+    /// only added, those before it will never have any.
+    pub fn pass_over_full_nodes(&mut self, set: PodSetId) {
+        let nodes = self.scheduler.nodes.len();
+        while self.next_start < nodes && !self.has_room(set, NodeId::new(self.next_start)) {
+            self.next_start += 1;
+        }
+    }
+
     /// Gives a node that is still spare a DaemonSet's pod.
     pub fn expect_daemon(&mut self, set: PodSetId, node: NodeId) {
         self.add_requests(set, node, 1);

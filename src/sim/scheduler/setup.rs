@@ -32,7 +32,7 @@ pub struct Scheduler<'a> {
     pub constraints: IdVec<PodSetId, Constraints<'a>>,
     pub(super) allocatable: NodeAmounts,
     accesses: IdVec<AccessId, IdVec<NodeId, NodeAccess>>,
-    topologies: IdVec<TopologyId, Topology>,
+    pub(super) topologies: IdVec<TopologyId, Topology>,
     lowest_priority: Option<i64>,
 }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ids::{Id, IdVec, id};
+use crate::ids::{IdVec, id};
 use crate::model::{HOSTNAME_LABEL, Node, NodeId};
 
 id! {
@@ -39,6 +39,7 @@ enum DomainName<'a> {
 pub(super) struct Topology {
     /// A node that lacks the label is in no domain.
     pub domains: IdVec<NodeId, Option<DomainId>>,
+    pub members: IdVec<DomainId, Vec<NodeId>>,
     /// Whether some node's domain is made up, because its pool does not mention the label.
     pub is_guessed: bool,
     pub has_shared_domain: bool,
@@ -48,11 +49,17 @@ impl Topology {
     fn new(extent: Extent, nodes: &IdVec<NodeId, Node>) -> Self {
         let mut numbers = FxHashMap::default();
         let mut domains = IdVec::default();
+        let mut members: IdVec<DomainId, Vec<NodeId>> = IdVec::default();
         for (id, node) in nodes.with_ids() {
-            let next = DomainId::new(numbers.len());
-            domains.push(
-                domain_name(extent, id, node).map(|name| *numbers.entry(name).or_insert(next)),
-            );
+            let domain = domain_name(extent, id, node).map(|name| {
+                *numbers
+                    .entry(name)
+                    .or_insert_with(|| members.push(Vec::new()))
+            });
+            if let Some(domain) = domain {
+                members[domain].push(id);
+            }
+            domains.push(domain);
         }
 
         let is_guessed = match extent {
@@ -64,6 +71,7 @@ impl Topology {
         Self {
             has_shared_domain: numbers.len() < domains.iter().flatten().count(),
             domains,
+            members,
             is_guessed,
         }
     }

@@ -256,6 +256,9 @@ fn fill(scheduler: &Scheduler, from: &Layout, wanted: &[WantedPods], scoring: Sc
     let mut pods_left_out = 0;
 
     for &WantedPods { set, count } in wanted {
+        if let Scoring::Pack = scoring {
+            placement.start_at_the_first_node();
+        }
         for placed in placement.pod_count(set)..count {
             let Some(node) = next_node(&mut placement, set, scoring) else {
                 pods_left_out += u64::from(count - placed);
@@ -273,6 +276,9 @@ fn fill(scheduler: &Scheduler, from: &Layout, wanted: &[WantedPods], scoring: Sc
 
 fn next_node(placement: &mut Placement, set: PodSetId, scoring: Scoring) -> Option<NodeId> {
     let pod = placement.pre_filter(set);
+    if let Scoring::Pack = scoring {
+        placement.pass_over_full_nodes(set);
+    }
 
     [NodePhase::Running, NodePhase::Spare]
         .into_iter()
