@@ -132,9 +132,7 @@ def services(folder: Path, count: int, per_namespace: int = 20, deadlocks: bool 
 
 
 def one_file(folder: Path, path: Path) -> Path:
-    with path.open("w") as out:
-        out.writelines(f"---\n{file.read_text()}" for file in sorted(folder.rglob("*.yaml")))
-    return path
+    return write(path, "".join(f"---\n{file.read_text()}" for file in sorted(folder.rglob("*.yaml"))))
 
 
 def nodes(path: Path, count: int) -> Path:

@@ -68,17 +68,17 @@ def run(binary: str, folder: Path) -> list[bool]:
     nodes = inputs.nodes(folder / "nodes.yaml", 1000)
     variants = [
         ("In one namespace", check(inputs.services(folder / "namespace", 10_000, per_namespace=10_000)), 2),
-        ("In one file", check(inputs.one_file(many, folder / "all.yaml")), 2),
+        ("In one file", check(inputs.one_file(many, folder / "all" / "all.yaml")), 2),
         ("On 1,000 nodes", check(many, "--cluster", str(nodes)), 5),
         ("A deadlock in every tenth", check(inputs.services(folder / "stuck", 10_000, deadlocks=True)), 4),
-        ("30 workloads on tight nodes", check(inputs.tight_nodes(folder / "tight.yaml")), 8),
-        ("300 autoscalers under one quota", check(inputs.autoscalers(folder / "autoscalers.yaml")), 4),
-        ("500 deadlocks in one List", check(inputs.deadlocks_in_a_list(folder / "list.yaml")), 4),
-        ("One fix for 300 deadlocks", check(inputs.one_full_quota(folder / "fix.yaml"), "--diff", "--unsafe-fixes"), 4),
+        ("30 workloads on tight nodes", check(inputs.tight_nodes(folder / "tight" / "all.yaml")), 8),
+        ("300 autoscalers under one quota", check(inputs.autoscalers(folder / "autoscalers" / "all.yaml")), 4),
+        ("500 deadlocks in one List", check(inputs.deadlocks_in_a_list(folder / "list" / "all.yaml")), 4),
+        ("One fix for 300 deadlocks", check(inputs.one_full_quota(folder / "fix" / "all.yaml"), "--diff", "--unsafe-fixes"), 4),
     ]
     sizes = [
-        ("100,000 replicas", inputs.huge(folder / "huge.yaml")),
-        ("An autoscaler from 1 to 10,000", inputs.scaled(folder / "hpa.yaml")),
+        ("100,000 replicas", inputs.huge(folder / "huge" / "all.yaml")),
+        ("An autoscaler from 1 to 10,000", inputs.scaled(folder / "hpa" / "all.yaml")),
     ]
     met = []
     if shutil.which("kubectl"):

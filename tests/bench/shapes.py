@@ -9,6 +9,7 @@ from pathlib import Path
 from inputs import AUTOSCALER, bare, documents, memory_quota, write
 
 Shape = Callable[[Path, int], list[str]]
+ZONE = "topology.kubernetes.io/zone"
 
 
 def check(path: Path, *flags: str) -> list[str]:
@@ -93,6 +94,54 @@ def workloads_under_a_full_quota(folder: Path, count: int) -> list[str]:
     return check(write(folder / "all.yaml", documents([*(small(number) for number in range(count)), memory_quota(count * 256)])))
 
 
+def one_fix_for_a_full_quota(folder: Path, count: int) -> list[str]:
+    """No two workloads are of one size, so each has a remedy of its own."""
+    sizes = [128 + number for number in range(count)]
+    workloads = [bare(f"app{size}", 1, {"memory": f"{size}Mi"}) for size in sizes]
+    return check(write(folder / "all.yaml", documents([*workloads, memory_quota(sum(sizes))])), "--diff", "--unsafe-fixes")
+
+
+def zonal_cluster(folder: Path, nodes: int, gibibytes: int) -> Path:
+    """Each node runs 15 pods of 1Gi. Every other Deployment spreads over the three zones."""
+    objects: list[dict[str, object]] = []
+
+    for number in range(nodes):
+        metadata = {"name": f"node{number}", "labels": {ZONE: f"zone{number % 3}"}}
+        room = {"cpu": "16", "memory": f"{gibibytes}Gi", "pods": "110"}
+        objects.append({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": {"allocatable": room}})
+
+    for number in range(nodes * 5):
+        selector = {"matchLabels": {"app": f"app{number}"}}
+        spread = {"maxSkew": 1, "topologyKey": ZONE, "whenUnsatisfiable": "DoNotSchedule", "labelSelector": selector}
+        objects.append(bare(f"app{number}", 3, {"memory": "1Gi"}, f"team{number // 20}", topologySpreadConstraints=[spread][: number % 2]))
+    return write(folder / "all.yaml", documents(objects))
+
+
+def full_nodes(folder: Path, count: int) -> list[str]:
+    return check(zonal_cluster(folder, count, 15))
+
+
+def lost_zone(folder: Path, count: int) -> list[str]:
+    return ["drain", str(zonal_cluster(folder, count, 32)), "--lose", f"{ZONE}=zone0"]
+
+
+def policy_for_each_namespace(folder: Path, count: int) -> list[str]:
+    objects: list[dict[str, object]] = []
+
+    for team in (f"team{number}" for number in range(count)):
+        match = {"resources": {"kinds": ["Pod"], "namespaces": [team]}}
+        rule = {"name": "images", "match": match, "validate": {"pattern": {"spec": {"containers": [{"image": "app:*"}]}}}}
+        spec = {"validationFailureAction": "Enforce", "rules": [rule]}
+        objects.append({"apiVersion": "kyverno.io/v1", "kind": "ClusterPolicy", "metadata": {"name": team}, "spec": spec})
+        objects += [bare(f"app{number}", 2, {"memory": "128Mi"}, team) for number in range(5)]
+    return check(write(folder / "all.yaml", documents(objects)))
+
+
+def pods_to_size(folder: Path, count: int) -> list[str]:
+    path = write(folder / "all.yaml", documents([bare("web", count, {"memory": "1Gi"})]))
+    return ["size", str(path), "--node", "cpu=4,memory=8Gi"]
+
+
 def terraform(folder: Path, modules: int) -> tuple[list[str], list[str]]:
     """Ten Deployments in each module, and the same objects in YAML."""
     resource = """resource "kubernetes_deployment_v1" "app%(n)d" {
@@ -136,4 +185,9 @@ SHAPES: list[tuple[str, Shape, int]] = [
     ("overlays in one namespace", overlays_in_one_namespace, 50),
     ("patched ApplicationSets", patched_application_sets, 30),
     ("deadlocks under one quota", workloads_under_a_full_quota, 300),
+    ("deadlocks under `--diff`", one_fix_for_a_full_quota, 100),
+    ("full nodes", full_nodes, 20),
+    ("nodes that lose a zone", lost_zone, 50),
+    ("namespaces with a policy each", policy_for_each_namespace, 100),
+    ("pods under `size --node`", pods_to_size, 5000),
 ]
