@@ -449,6 +449,15 @@ pub fn has_sed_token(text: &str) -> bool {
         || braces.any(|(at, _)| starts_with_a_braced_name(&text[at..]))
 }
 
+/// Whether a name has a word in capitals that is there for `sed` to replace, as `shell-HOSTNAME` has.
+/// Other capitals, as in `my-API`, are a slip.
+pub fn has_word_to_replace(name: &str) -> bool {
+    const MARKERS: &[&str] = &["NAME", "PLACEHOLDER", "REPLACE", "CHANGE", "VERSION", "BRANCH", "ENV", "PREFIX", "SUFFIX"];
+
+    let mut words = name.split(['-', '.']);
+    words.any(|word| !word.contains(char::is_lowercase) && contains_any(word, MARKERS))
+}
+
 /// Whether a namespace is still to be filled in. A name all in capitals, such as `NAMESPACE`, is
 /// there for `sed` to replace.
 pub fn is_unfilled_namespace(name: &str) -> bool {

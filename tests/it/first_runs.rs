@@ -280,3 +280,11 @@ fn a_folder_of_samples_may_use_one_name_many_times() {
     project.write("peers/larger.yaml", deployment("web", 2, "1Gi"));
     assert_eq!(project.check("").findings().len(), 0);
 }
+
+#[test]
+fn a_word_in_capitals_that_a_script_replaces_is_no_invalid_name() {
+    for (name, code) in [("APPNAME", 0), ("shell-HOST_NAME", 0), ("web-ENV", 0), ("my-API", 1), ("myName", 1)] {
+        let project = Project::of(&[&deployment(name, 1, "1Gi")]);
+        assert_eq!(project.check("").code, code, "{name}");
+    }
+}

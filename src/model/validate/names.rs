@@ -1,5 +1,6 @@
 //! The forms that names, labels and annotations must have.
 
+use crate::guesses;
 use crate::model::reader::Reader;
 use crate::yaml::{Lookup, YamlNode};
 
@@ -56,7 +57,7 @@ impl Form {
 pub(super) fn check<'a>(yaml: Option<YamlNode<'a>>, form: &Form, reader: &mut Reader<'a>) {
     let Some(at) = yaml else { return };
     let text = reader.text(yaml);
-    if form.allows(text) || at.is_placeholder() {
+    if form.allows(text) || at.is_placeholder() || guesses::has_word_to_replace(text) {
         return;
     }
 
