@@ -18,9 +18,13 @@ pub struct DeployEvidence {
 }
 
 impl DeployEvidence {
+    pub(super) fn is_in_a_side_folder(&self, path: &Path) -> bool {
+        self.side_folders.holds(path)
+    }
+
     /// `path` is a chart, an overlay or a plain file that was only found.
     pub(super) fn rules_out(&self, path: &Path, files: &Files) -> bool {
-        if is_scaffolded(path, files) || self.side_folders.holds(path) {
+        if is_scaffolded(path, files) || self.is_in_a_side_folder(path) {
             return !self.reach.contains(path);
         }
 

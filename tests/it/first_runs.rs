@@ -288,3 +288,12 @@ fn a_word_in_capitals_that_a_script_replaces_is_no_invalid_name() {
         assert_eq!(project.check("").code, code, "{name}");
     }
 }
+
+#[test]
+fn a_quota_in_the_manual_makes_no_error_elsewhere() {
+    for (folder, code) in [("docs", 0), ("hack", 0), ("platform", 1)] {
+        let project = Project::of(&[&deployment("web", 1, "1Gi")]);
+        project.write(&format!("{folder}/quota.yaml"), quota("1Gi")).commit();
+        assert_eq!(project.check(".").code, code, "{folder}");
+    }
+}

@@ -56,12 +56,14 @@ pub(super) fn plans(search: &PathSearch, request: &LoadRequest) -> Vec<TargetPla
 }
 
 /// A file with no workload, such as a quota, is often applied by someone else, and stays a fact.
+/// One among the snippets of a manual is no such file.
 fn doubted_unless_deployed(
     mut plain: PlainFile,
     search: &PathSearch,
     request: &LoadRequest,
 ) -> PlainFile {
-    if plain.doubt.is_none() && search.rules_out(&plain.source.path, request) && plain.runs_pods() {
+    let path = &plain.source.path;
+    if plain.doubt.is_none() && search.rules_out(path, request) && (plain.runs_pods() || search.evidence.is_in_a_side_folder(path)) {
         Arc::make_mut(&mut plain.file).doubt = Some(Doubt::NotDeployed);
     }
     plain
