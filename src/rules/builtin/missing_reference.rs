@@ -375,7 +375,7 @@ impl<'a> WantedObject<'_, 'a> {
     }
 }
 
-/// Whether one name has all the words of the other, or they differ only in the last. `db-secret` is
+/// Whether one name is the other with a word more, or they differ only in the last. `db-secret` is
 /// like `shop-db`, and `db-auth` like `db-credentials`.
 fn has_the_same_words(one: &str, other: &str) -> bool {
     let [one, other] = [one, other].map(|name| {
@@ -383,7 +383,7 @@ fn has_the_same_words(one: &str, other: &str) -> bool {
         Vec::from_iter(words.filter(|word| !word.starts_with("secret")))
     });
     let covers = |long: &[&str], short: &[&str]| {
-        !short.is_empty() && short.iter().all(|word| long.contains(word))
+        !short.is_empty() && long.len() <= short.len() + 1 && short.iter().all(|word| long.contains(word))
     };
     let has_one_stem =
         one.len() > 1 && one.len() == other.len() && other.starts_with(&one[..one.len() - 1]);
@@ -451,6 +451,7 @@ mod tests {
             ("db-auth", "db-credentials", true),
             ("shop-canary", "labs-shop-alert-bot", false),
             ("secret", "db-secrets", false),
+            ("ha-secrets", "ha-long-token", false),
             ("db", "cache", false),
         ] {
             assert_eq!(has_the_same_words(one, other), expected, "{one}");
