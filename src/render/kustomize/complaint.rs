@@ -1,5 +1,6 @@
 //! Cuts what kustomize says of a failed build down to its cause.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -13,6 +14,34 @@ static LEVEL: LazyLock<Option<Regex>> = LazyLock::new(|| {
 static ABSENT: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?:lstat|open) (\S+): no such file or directory").ok());
 
+/// The usual faults whose messages hold Go's own dumps or both tries, each with plain words for it.
+const REWORDINGS: &[(&str, &str)] = &[
+    (
+        r#"(?s).*merging from generator .*Kind:"(\w+)".*Name:"([^"]*)".*does not exist; cannot merge or replace.*"#,
+        "a generator with `behavior: merge` or `replace` needs the $1 $2, and no base has it in the generator's namespace",
+    ),
+    (
+        r"(?s).*cycle detected: candidate root '(?:\./)?([^']*)' contains visited root '(?:\./)?([^']*)'.*",
+        "$2 lists $1, a folder that holds it; move the base to a folder of its own",
+    ),
+    (
+        r"(?s).*merging resources from '([^']*)': may not add resource with an already registered id: (\w+)[^/]*/([^']*?)(?:\.[^.']*)'.*",
+        "$1 defines the $2 $3, which an earlier resource defines too",
+    ),
+];
+
+static REWORDED: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
+    let compile = |&(pattern, words)| Some((Regex::new(pattern).ok()?, words));
+    REWORDINGS.iter().filter_map(compile).collect()
+});
+
+fn reworded(text: &str) -> Cow<'_, str> {
+    match REWORDED.iter().find(|(pattern, _)| pattern.is_match(text)) {
+        Some((pattern, words)) => pattern.replace(text, *words),
+        None => text.into(),
+    }
+}
+
 pub(super) fn cause(complaint: &str) -> String {
     let (lead, rest) = complaint.split_once(": ").unwrap_or(("", complaint));
     let lines = rest.lines().filter(|line| !line.starts_with("# Warning"));
@@ -25,11 +54,12 @@ pub(super) fn cause(complaint: &str) -> String {
     let innermost = level
         .as_ref()
         .map_or(text, |level| &text[level.get_match().end()..]);
+    let innermost = reworded(innermost);
 
     match (
         ABSENT
             .as_ref()
-            .and_then(|absent| absent.captures(innermost)),
+            .and_then(|absent| absent.captures(&innermost)),
         level,
     ) {
         (Some(absent), _) => format!(
@@ -65,6 +95,18 @@ mod tests {
                 "Error: accumulating resources: accumulation err='read ./base: is a directory': \
                  recursed accumulation of path './base': may not add resource twice",
                 "kustomize failed in base: may not add resource twice",
+            ),
+            (
+                r#"Error: merging from generator &{0xc0003fba00 <nil>}: id resid.ResId{Gvk:resid.Gvk{Group:"", Version:"v1", Kind:"ConfigMap", isClusterScoped:false}, Name:"web", Namespace:""} does not exist; cannot merge or replace"#,
+                "kustomize failed: a generator with `behavior: merge` or `replace` needs the ConfigMap web, and no base has it in the generator's namespace",
+            ),
+            (
+                "Error: accumulating resources: accumulation err='from '../../': './k8s' must resolve to a file': cycle detected: candidate root './k8s' contains visited root './k8s/overlays/prod'",
+                "kustomize failed: k8s/overlays/prod lists k8s, a folder that holds it; move the base to a folder of its own",
+            ),
+            (
+                "Error: accumulating resources: accumulation err='merging resources from 'b.yaml': may not add resource with an already registered id: Service.v1.[noGrp]/web.[noNs]': must build at directory",
+                "kustomize failed: b.yaml defines the Service web, which an earlier resource defines too",
             ),
         ] {
             assert_eq!(cause(&format!("kustomize failed: {complaint}")), expected);
