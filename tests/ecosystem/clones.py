@@ -57,7 +57,13 @@ def write_files(clone: Path, revision: str, tree: Path) -> bool:
             header, name = entry.split(b"\t", 1)
             mode, kind, digest = header.split()
             path = tree / os.fsdecode(name)
-            if kind != b"blob" or MEDIA.search(path.name):
+            if kind != b"blob":
+                continue
+
+            # A generator may list an image, so it has to be there. What is in it does not matter.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if MEDIA.search(path.name):
+                path.touch()
                 continue
 
             objects.stdin.write(digest + b"\n")
@@ -67,7 +73,6 @@ def write_files(clone: Path, revision: str, tree: Path) -> bool:
                 continue
             content = objects.stdout.read(int(size) + 1)[:-1]
 
-            path.parent.mkdir(parents=True, exist_ok=True)
             if mode == b"120000":
                 path.symlink_to(os.fsdecode(content))
             else:
