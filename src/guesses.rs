@@ -452,7 +452,17 @@ pub fn has_sed_token(text: &str) -> bool {
 /// Whether a name has a word in capitals that is there for `sed` to replace, as `shell-HOSTNAME` has.
 /// Other capitals, as in `my-API`, are a slip.
 pub fn has_word_to_replace(name: &str) -> bool {
-    const MARKERS: &[&str] = &["NAME", "PLACEHOLDER", "REPLACE", "CHANGE", "VERSION", "BRANCH", "ENV", "PREFIX", "SUFFIX"];
+    const MARKERS: &[&str] = &[
+        "NAME",
+        "PLACEHOLDER",
+        "REPLACE",
+        "CHANGE",
+        "VERSION",
+        "BRANCH",
+        "ENV",
+        "PREFIX",
+        "SUFFIX",
+    ];
 
     let mut words = name.split(['-', '.']);
     words.any(|word| !word.contains(char::is_lowercase) && contains_any(word, MARKERS))

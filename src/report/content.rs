@@ -64,6 +64,9 @@ impl Report<'_> {
 
         match finding.targets().count() {
             0 => None,
+            1 if finding.targets().all(|name| name == ".") => {
+                Some("In the target of the top folder.".into())
+            }
             1 => Some(format!("In target {}.", list(finding.targets()))),
             _ => Some(format!("In targets {}.", list(finding.targets()))),
         }

@@ -283,7 +283,13 @@ fn a_folder_of_samples_may_use_one_name_many_times() {
 
 #[test]
 fn a_word_in_capitals_that_a_script_replaces_is_no_invalid_name() {
-    for (name, code) in [("APPNAME", 0), ("shell-HOST_NAME", 0), ("web-ENV", 0), ("my-API", 1), ("myName", 1)] {
+    for (name, code) in [
+        ("APPNAME", 0),
+        ("shell-HOST_NAME", 0),
+        ("web-ENV", 0),
+        ("my-API", 1),
+        ("myName", 1),
+    ] {
         let project = Project::of(&[&deployment(name, 1, "1Gi")]);
         assert_eq!(project.check("").code, code, "{name}");
     }
@@ -293,7 +299,9 @@ fn a_word_in_capitals_that_a_script_replaces_is_no_invalid_name() {
 fn a_quota_in_the_manual_makes_no_error_elsewhere() {
     for (folder, code) in [("docs", 0), ("hack", 0), ("platform", 1)] {
         let project = Project::of(&[&deployment("web", 1, "1Gi")]);
-        project.write(&format!("{folder}/quota.yaml"), quota("1Gi")).commit();
+        project
+            .write(&format!("{folder}/quota.yaml"), quota("1Gi"))
+            .commit();
         assert_eq!(project.check(".").code, code, "{folder}");
     }
 }

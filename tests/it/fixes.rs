@@ -322,7 +322,9 @@ proptest! {
 #[test]
 fn findings_beyond_the_limit_on_trials_get_the_remedy_that_cures_them_all() {
     let sizes = 1..=340;
-    let workloads = sizes.clone().map(|size| deployment(&format!("web{size}"), 1, &format!("{size}Mi")));
+    let workloads = sizes
+        .clone()
+        .map(|size| deployment(&format!("web{size}"), 1, &format!("{size}Mi")));
     let full = quota(&format!("{}Mi", sizes.sum::<u32>()));
     let project = Project::of(&[&full, &String::from_iter(workloads)]);
 

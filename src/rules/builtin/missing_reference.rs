@@ -383,7 +383,9 @@ fn has_the_same_words(one: &str, other: &str) -> bool {
         Vec::from_iter(words.filter(|word| !word.starts_with("secret")))
     });
     let covers = |long: &[&str], short: &[&str]| {
-        !short.is_empty() && long.len() <= short.len() + 1 && short.iter().all(|word| long.contains(word))
+        !short.is_empty()
+            && long.len() <= short.len() + 1
+            && short.iter().all(|word| long.contains(word))
     };
     let has_one_stem =
         one.len() > 1 && one.len() == other.len() && other.starts_with(&one[..one.len() - 1]);

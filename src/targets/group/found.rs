@@ -63,7 +63,10 @@ fn doubted_unless_deployed(
     request: &LoadRequest,
 ) -> PlainFile {
     let path = &plain.source.path;
-    if plain.doubt.is_none() && search.rules_out(path, request) && (plain.runs_pods() || search.evidence.is_in_a_side_folder(path)) {
+    if plain.doubt.is_none()
+        && search.rules_out(path, request)
+        && (plain.runs_pods() || search.evidence.is_in_a_side_folder(path))
+    {
         Arc::make_mut(&mut plain.file).doubt = Some(Doubt::NotDeployed);
     }
     plain
