@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rayon::prelude::*;
+
 use super::git::{Git, GitError, TreeEntry};
 use crate::files::{Files, Scratch};
 use crate::guesses::NEVER_ENTERED;
@@ -13,6 +15,9 @@ const DEEPEST_SUBMODULE: usize = 8;
 
 /// git is asked for about this many bytes at a time.
 const BATCH_BYTES: u64 = 64 << 20;
+
+/// For fewer, starting git once more costs more than it saves.
+const FEWEST_BLOBS_FOR_A_THREAD: usize = 500;
 
 /// What a written commit lacks. Each path is relative to the top of the repository.
 #[derive(Default)]
@@ -41,6 +46,7 @@ pub fn write_commit(
 
     // Links come last, so that nothing is written through one. One that cannot be made is missed
     // like any other file.
+    writer.links.sort_unstable();
     for (path, destination) in &writer.links {
         _ = scratch.link(path, destination);
     }
@@ -76,26 +82,23 @@ impl Writer<'_> {
         }
         let submodules: Vec<_> = entries.extract_if(.., |entry| entry.is_submodule).collect();
 
-        let sizes = git.sizes(&entries)?;
-        let mut batch = Vec::new();
-        let mut batch_bytes = 0;
-        for (entry, size) in entries.into_iter().zip(sizes) {
-            let Some(size) = size else {
-                self.lacks.blobs.push(entry.path);
-                continue;
-            };
-            if is_too_large(&entry.path, size) {
-                continue;
-            }
+        // Overlays repeat many files, and git is asked for each content once.
+        entries.sort_unstable_by(|one, other| one.id.cmp(&other.id));
+        let blobs = Vec::from_iter(entries.chunk_by(|one, other| one.id == other.id));
+        let share = blobs
+            .len()
+            .div_ceil(rayon::current_num_threads())
+            .max(FEWEST_BLOBS_FOR_A_THREAD);
 
-            if batch_bytes + size > BATCH_BYTES {
-                self.write_batch(&git, &std::mem::take(&mut batch))?;
-                batch_bytes = 0;
-            }
-            batch_bytes += size;
-            batch.push(entry);
+        let scratch = self.scratch;
+        let left: Result<Vec<_>, _> = blobs
+            .par_chunks(share)
+            .map(|blobs| write_blobs(blobs, &git, scratch))
+            .collect();
+        for Unwritten { links, missing } in left? {
+            self.links.extend(links);
+            self.lacks.blobs.extend(missing);
         }
-        self.write_batch(&git, &batch)?;
 
         // One that is not checked out has nothing in today's targets either.
         for TreeEntry { path, id, .. } in submodules {
@@ -108,25 +111,71 @@ impl Writer<'_> {
         }
         Ok(())
     }
+}
 
-    fn write_batch(&mut self, git: &Git, entries: &[TreeEntry]) -> Result<(), GitError> {
-        if entries.is_empty() {
-            return Ok(());
+/// The entries of a commit that have one content.
+type Blob<'e> = &'e [TreeEntry];
+
+#[derive(Default)]
+struct Unwritten {
+    /// Each has its destination.
+    links: Vec<(PathBuf, String)>,
+    missing: Vec<PathBuf>,
+}
+
+fn write_blobs(blobs: &[Blob], git: &Git, scratch: &Scratch) -> Result<Unwritten, GitError> {
+    let mut unwritten = Unwritten::default();
+    let mut batch = Vec::new();
+    let mut batch_bytes = 0;
+
+    for (&blob, size) in blobs.iter().zip(git.sizes(&ids_of(blobs))?) {
+        let Some(size) = size else {
+            unwritten
+                .missing
+                .extend(blob.iter().map(|entry| entry.path.clone()));
+            continue;
+        };
+        if blob.iter().all(|entry| is_too_large(&entry.path, size)) {
+            continue;
         }
 
-        let blobs = entries.iter().zip(git.contents(entries)?);
-        let (links, plain): (Vec<_>, Vec<_>) = blobs.partition(|(entry, _)| entry.is_link);
-        for (entry, destination) in links {
-            let destination = String::from_utf8_lossy(&destination).into_owned();
-            self.links.push((entry.path.clone(), destination));
+        if batch_bytes + size > BATCH_BYTES {
+            write_batch(&std::mem::take(&mut batch), git, scratch, &mut unwritten)?;
+            batch_bytes = 0;
         }
-
-        let scratch = self.scratch;
-        plain
-            .iter()
-            .try_for_each(|(entry, bytes)| scratch.write(&entry.path, bytes).map(drop))
-            .map_err(GitError::Io)
+        batch_bytes += size;
+        batch.push(blob);
     }
+
+    write_batch(&batch, git, scratch, &mut unwritten)?;
+    Ok(unwritten)
+}
+
+fn write_batch(
+    blobs: &[Blob],
+    git: &Git,
+    scratch: &Scratch,
+    unwritten: &mut Unwritten,
+) -> Result<(), GitError> {
+    if blobs.is_empty() {
+        return Ok(());
+    }
+
+    for (&blob, content) in blobs.iter().zip(git.contents(&ids_of(blobs))?) {
+        for entry in blob {
+            if entry.is_link {
+                let destination = String::from_utf8_lossy(&content).into_owned();
+                unwritten.links.push((entry.path.clone(), destination));
+            } else if !is_too_large(&entry.path, content.len() as u64) {
+                scratch.write(&entry.path, &content).map_err(GitError::Io)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn ids_of<'e>(blobs: &[Blob<'e>]) -> Vec<&'e str> {
+    blobs.iter().map(|blob| blob[0].id.as_str()).collect()
 }
 
 fn is_too_large(path: &Path, size: u64) -> bool {

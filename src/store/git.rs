@@ -124,18 +124,18 @@ impl Git<'_> {
     }
 
     /// The size of each blob, in order. It is `None` for one that a partial clone lacks.
-    pub(super) fn sizes(&self, entries: &[TreeEntry]) -> Result<Vec<Option<u64>>, GitError> {
-        let output = self.run(&["cat-file", "--batch-check=%(objectsize)"], ids(entries))?;
+    pub(super) fn sizes(&self, ids: &[&str]) -> Result<Vec<Option<u64>>, GitError> {
+        let output = self.run(&["cat-file", "--batch-check=%(objectsize)"], lines_of(ids))?;
         let lines = String::from_utf8_lossy(&output);
         Ok(lines.lines().map(|line| line.parse().ok()).collect())
     }
 
     /// Gives the content of each blob, in order.
-    pub(super) fn contents(&self, entries: &[TreeEntry]) -> Result<Vec<Vec<u8>>, GitError> {
-        let output = self.run(&["cat-file", "--batch=%(objectsize)"], ids(entries))?;
+    pub(super) fn contents(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>, GitError> {
+        let output = self.run(&["cat-file", "--batch=%(objectsize)"], lines_of(ids))?;
 
         let mut rest = output.as_slice();
-        let contents: Option<Vec<_>> = entries
+        let contents: Option<Vec<_>> = ids
             .iter()
             .map(|_| take_content(&mut rest).map(Vec::from))
             .collect();
@@ -225,9 +225,8 @@ impl Git<'_> {
     }
 }
 
-fn ids(entries: &[TreeEntry]) -> Vec<u8> {
-    let lines = entries.iter().flat_map(|entry| [entry.id.as_str(), "\n"]);
-    String::from_iter(lines).into()
+fn lines_of(ids: &[&str]) -> Vec<u8> {
+    ids.iter().flat_map(|id| id.bytes().chain(*b"\n")).collect()
 }
 
 /// For each blob, `cat-file --batch` prints a size, a line end, that many bytes, and a line end.
