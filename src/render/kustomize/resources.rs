@@ -1,4 +1,4 @@
-//! What the kustomizations of one build list as their resources. Every trace goes through them all.
+//! What the kustomizations of one build list as their resources and components. Every trace goes through them all.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -6,17 +6,34 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::{kustomization, remote_base};
+use crate::files::Files;
 use crate::paths;
 use crate::render::RenderContext;
 use crate::yaml::{Document, DocumentId, Lookup};
 
 pub(super) enum Resource {
-    Kustomization(PathBuf),
+    Base(Included),
+    Component(Included),
     Object {
         kind: String,
         name: String,
         document: Document,
     },
+}
+
+/// A kustomization that another one lists.
+pub(super) struct Included {
+    pub document: Document,
+    pub folder: PathBuf,
+}
+
+impl Included {
+    pub fn read(file: &Path, files: &Files) -> Option<Self> {
+        Some(Self {
+            document: files.documents(file).into_iter().next()?,
+            folder: paths::folder_of(file),
+        })
+    }
 }
 
 /// Each list is read once.
@@ -44,9 +61,17 @@ impl Resources {
         {
             let path = local_path(entry.text(), folder, context);
             match kustomization::file_in(&path, files) {
-                Some(inner) => resources.push(Resource::Kustomization(inner)),
+                Some(inner) => resources.extend(Included::read(&inner, files).map(Resource::Base)),
                 None => resources.extend(files.documents(&path).into_iter().map(object)),
             }
+        }
+
+        for entry in root.get("components").items() {
+            let file = kustomization::file_in(&paths::join(folder, entry.text()), files);
+            resources.extend(
+                file.and_then(|file| Included::read(&file, files))
+                    .map(Resource::Component),
+            );
         }
 
         let resources: Arc<[_]> = resources.into();

@@ -9,8 +9,7 @@ use std::path::Path;
 use regex::Regex;
 
 use super::customization::Customization;
-use super::kustomization;
-use super::resources::{Resource, Resources};
+use super::resources::{Included, Resource, Resources};
 use crate::paths;
 use crate::render::RenderContext;
 use crate::render::provenance::{TraceQuery, Traced, Wanted};
@@ -29,7 +28,10 @@ pub(super) fn trace(
 ) -> Option<Traced> {
     let field = query.value.path();
     let tracer = Tracer::new(query, &field, resources);
-    let mut lineages = tracer.apply(kustomization, Vec::new(), 0);
+    let mut lineages = match Included::read(kustomization, query.context.files) {
+        Some(top) => tracer.apply(&top, Vec::new(), 0),
+        None => Vec::new(),
+    };
     if let Some(customization) = customization {
         lineages = tracer.customize(customization, &paths::folder_of(kustomization), lineages);
     }
@@ -183,13 +185,11 @@ impl<'t, 'a> Tracer<'t, 'a> {
 
     /// The objects of the wanted kind once a kustomization is applied. A component starts from
     /// those of its parent.
-    fn apply(&self, file: &Path, lineages: Vec<Lineage>, depth: usize) -> Vec<Lineage> {
-        match self.context.files.documents(file).first() {
-            Some(kustomization) if depth < DEEPEST_INCLUDE => {
-                self.apply_parsed(kustomization, &paths::folder_of(file), lineages, depth)
-            }
-            _ => lineages,
+    fn apply(&self, included: &Included, lineages: Vec<Lineage>, depth: usize) -> Vec<Lineage> {
+        if depth >= DEEPEST_INCLUDE {
+            return lineages;
         }
+        self.apply_parsed(&included.document, &included.folder, lineages, depth)
     }
 
     fn apply_parsed(
@@ -207,9 +207,8 @@ impl<'t, 'a> Tracer<'t, 'a> {
             .iter()
         {
             match resource {
-                Resource::Kustomization(inner) => {
-                    lineages.extend(self.apply(inner, Vec::new(), depth + 1))
-                }
+                Resource::Base(inner) => lineages.extend(self.apply(inner, Vec::new(), depth + 1)),
+                Resource::Component(inner) => lineages = self.apply(inner, lineages, depth + 1),
                 Resource::Object {
                     kind,
                     name,
@@ -218,14 +217,6 @@ impl<'t, 'a> Tracer<'t, 'a> {
                     lineages.extend(self.define(document));
                 }
                 Resource::Object { .. } => {}
-            }
-        }
-
-        for entry in root.get("components").items() {
-            if let Some(inner) =
-                kustomization::file_in(&paths::join(folder, entry.text()), self.context.files)
-            {
-                lineages = self.apply(&inner, lineages, depth + 1);
             }
         }
 
