@@ -19,6 +19,7 @@ mod killed_before_ready;
 mod leaves_volume_zone;
 mod limit_range_violation;
 mod low_headroom;
+mod merged_documents;
 mod missing_config_key;
 mod missing_dependency;
 mod missing_namespace;
@@ -151,6 +152,7 @@ pub(super) const RULES: &[Rule] = &[
         ]
     )
     .needing(&[Headroom]),
+    rule!("merged-documents", &[Target(merged_documents::check)]),
     rule!(
         "missing-config-key",
         &[Namespace(missing_config_key::check)]
