@@ -161,7 +161,7 @@ pub(super) fn words(cause: &GapCause) -> String {
         GapCause::UnplayedKind => "its kind is not played".into(),
         GapCause::UnreadField(name) => format!("rolllint does not read its `{name}`"),
         GapCause::Doubt(doubt) => explain::doubt::cause(doubt),
-        GapCause::Failed(words) => words.clone(),
+        GapCause::Failed(words) => on_one_line(words),
         GapCause::CopiedLimit => "it generates a quota or a limit range from another object".into(),
         GapCause::LimitForUndeclared(namespace) => format!(
             "it may generate a quota or a limit range in {namespace}, whose Namespace is not in the input"
@@ -273,5 +273,32 @@ fn of_earlier_revision(fault: &EarlierFault) -> String {
              stood in",
             list(lost)
         ),
+    }
+}
+
+/// A tool's complaint goes on in an indented line or after a colon. Any other line says a new thing.
+fn on_one_line(words: &str) -> String {
+    let mut joined = String::new();
+    for line in words.lines().filter(|line| !line.trim().is_empty()) {
+        if !joined.is_empty() {
+            let goes_on = line.starts_with(' ') || joined.ends_with([':', '.']);
+            joined += if goes_on { " " } else { "; " };
+        }
+        joined += line.trim();
+    }
+    joined
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_complaint_of_several_lines_reads_as_one() {
+        let complaint = "a.yaml:4\n  calling include:\nb.tpl:5\n\ngive it with -f";
+        assert_eq!(
+            on_one_line(complaint),
+            "a.yaml:4 calling include: b.tpl:5; give it with -f"
+        );
     }
 }
