@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::mentions;
+use crate::applier::DeployTool;
 use crate::model::{ClusterObjects, Labels, Meta, Namespace, Selector, Workload, WorkloadKind};
 use crate::readiness::{Need, Reference, Supplies, references};
 use crate::rules::context::TargetContext;
@@ -174,8 +175,22 @@ fn of_custom_resources<'a>(cluster: &ClusterObjects<'a>) -> Vec<Wanting<'a>> {
     };
     cluster
         .objects()
+        .filter(|object| !is_of_its_own_deployer(&object.meta))
         .filter_map(|object| of_object(&object.meta))
         .collect()
+}
+
+/// A tool that is syncing is installed, and so are its own kinds, even if it later upgrades itself.
+fn is_of_its_own_deployer(meta: &Meta) -> bool {
+    match (meta.group, meta.kind) {
+        ("argoproj.io", "Application" | "ApplicationSet" | "AppProject") => meta
+            .applier
+            .is_none_or(|applier| applier.tool == DeployTool::ArgoCd),
+        ("kustomize.toolkit.fluxcd.io" | "source.toolkit.fluxcd.io", _) => meta
+            .applier
+            .is_some_and(|applier| applier.tool == DeployTool::Flux),
+        _ => false,
+    }
 }
 
 fn of_webhooks<'a>(context: &TargetContext<'a>) -> Vec<Wanting<'a>> {
