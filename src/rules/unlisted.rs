@@ -40,6 +40,7 @@ pub(super) fn file_with(
             if is_candidate
                 && defines(&path, kind, name, repository)
                 && !is_left_out_on_purpose(&path, kustomization, repository)
+                && !is_deployed_from_another_file(&path, kind, name, user, repository)
             {
                 return Some(paths::normalize(&path));
             }
@@ -57,17 +58,42 @@ fn defines(path: &Path, kind: &str, name: &str, repository: Repository) -> bool 
         return false;
     }
 
-    let is_it = |header: Header| {
-        let mut made = secrets_made_for(header.kind, header.yaml).into_iter();
-        (header.kind == kind && header.name == name && !is_a_form(header.yaml))
-            || (kind == "Secret" && made.any(|secret| secret.name.text() == name))
-    };
     repository
         .files
         .documents(path)
         .iter()
         .flat_map(Header::all_in)
-        .any(is_it)
+        .any(|header| makes(&header, kind, name))
+}
+
+fn makes(header: &Header, kind: &str, name: &str) -> bool {
+    let mut made = secrets_made_for(header.kind, header.yaml).into_iter();
+    (header.kind == kind && header.name == name && !is_a_form(header.yaml))
+        || (kind == "Secret" && made.any(|secret| secret.name.text() == name))
+}
+
+/// A file is often left behind when its object moves to another overlay or Application. One that
+/// another environment lists is still a sign of a slip.
+fn is_deployed_from_another_file(
+    unlisted: &Path,
+    kind: &str,
+    name: &str,
+    user: &Meta,
+    repository: Repository,
+) -> bool {
+    let unlisted = paths::absolute(unlisted);
+    let all = repository.targets.iter().flat_map(|target| &target.files);
+    let mut others = all.filter(|file| file.source.text.contains(name));
+
+    others.any(|file| {
+        let mut headers = file.headers();
+        file.inputs()
+            .iter()
+            .all(|input| paths::absolute(input) != unlisted)
+            && headers.any(|header| {
+                header.namespace == Some(user.namespace) && makes(&header, kind, name)
+            })
+    })
 }
 
 /// A Secret with blanks in it is filled in and applied by hand.

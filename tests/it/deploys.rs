@@ -407,3 +407,59 @@ fn an_application_that_deploys_itself_does_not_wait_for_its_own_declaration() {
         );
     }
 }
+
+#[test]
+fn the_kinds_of_argo_cd_are_there_before_it_upgrades_itself() {
+    let path = "spec: {source: {repoURL: 'https://git.example/shop', path: PATH}, destination: {name: in-cluster, namespace: argocd}}";
+    let application = |name: &str| {
+        object(
+            "argoproj.io/v1alpha1",
+            "Application",
+            name,
+            &path.replace("PATH", name),
+        )
+    };
+
+    for (kind, expected) in [
+        ("AppProject", &[][..]),
+        ("Workflow", &["warning needs-later-object"]),
+    ] {
+        let names = format!("spec: {{group: argoproj.io, names: {{kind: {kind}}}}}");
+        let definition = object(
+            "apiextensions.k8s.io/v1",
+            "CustomResourceDefinition",
+            "all.argoproj.io",
+            &names,
+        );
+        let user = object("argoproj.io/v1alpha1", kind, "shop", "");
+
+        let project = Project::new();
+        project
+            .write("root.yaml", application("apps"))
+            .write("apps/all.yaml", user + &application("argo"))
+            .write("argo/definition.yaml", definition);
+        assert_eq!(project.commit().check("").findings(), expected, "{kind}");
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn an_unlisted_file_is_no_slip_where_another_file_deploys_its_object() {
+    let account = object("v1", "ServiceAccount", "web", "");
+    let listing = |file: &str| format!("namespace: shop\nresources: [{file}]\n");
+    let project = Project::new();
+    project
+        .write(
+            "web/app.yaml",
+            deployment("web", 2, "1Gi")
+                .replace("containers:", "serviceAccountName: web, containers:"),
+        )
+        .write("web/account.yaml", &account)
+        .write("web/kustomization.yaml", listing("app.yaml"));
+    assert_eq!(project.check("").findings(), ["warning missing-reference"]);
+
+    project
+        .write("access/accounts.yaml", &account)
+        .write("access/kustomization.yaml", listing("accounts.yaml"));
+    assert_eq!(project.check("").findings().len(), 0);
+}
