@@ -57,7 +57,7 @@ pub(super) fn statements(script: &str) -> Vec<Statement> {
             continue;
         }
 
-        let line = join_continued(first.trim(), &mut rest);
+        let line = join_continued(&join_printed_text(first.trim(), &mut rest), &mut rest);
         let input = here_document(&line, &mut rest);
         let is_forgiven = ends_forgiven(&line);
         for (commands, ending) in split(&line) {
@@ -101,6 +101,38 @@ fn ends_forgiven(line: &str) -> bool {
         Some("true" | ":" | "echo")
     ) && !fallback.contains([';', '&', '|', '>'])
         && !commands.contains(';')
+}
+
+/// What `echo` prints may run over several lines, which are no commands. Other quoted lines are left
+/// to be read as commands, since `ssh` and `bash -c` run them.
+fn join_printed_text<'s>(first: &str, lines: &mut impl Iterator<Item = &'s str>) -> String {
+    let mut line = first.to_owned();
+    let prints = first.starts_with("echo ") || first.starts_with("printf ");
+
+    // Quotes nest inside a substitution, which is not followed here.
+    let mut open_quote = None;
+    if prints && !first.contains("$(") {
+        open_quote = quote_left_open(first, None);
+    }
+    while open_quote.is_some() && let Some(next) = lines.next() {
+        open_quote = quote_left_open(next, open_quote);
+        line.extend([" ", next.trim()]);
+    }
+    line
+}
+
+fn quote_left_open(line: &str, mut open_quote: Option<char>) -> Option<char> {
+    let mut letters = line.chars();
+    while let Some(letter) = letters.next() {
+        match (letter, open_quote) {
+            ('\\', None | Some('"')) => _ = letters.next(),
+            ('#', None) => break,
+            ('"' | '\'', None) => open_quote = Some(letter),
+            _ if open_quote == Some(letter) => open_quote = None,
+            _ => {}
+        }
+    }
+    open_quote
 }
 
 fn join_continued<'s>(first: &str, lines: &mut impl Iterator<Item = &'s str>) -> String {

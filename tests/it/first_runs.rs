@@ -305,3 +305,16 @@ fn a_quota_in_the_manual_makes_no_error_elsewhere() {
         assert_eq!(project.check(".").code, code, "{folder}");
     }
 }
+
+#[test]
+fn the_lines_that_echo_prints_are_no_commands() {
+    for (script, expected) in [
+        ("echo \"\nkind: Cluster\n\" | kind create cluster --config -\nkubectl apply -f app.yaml", 0),
+        ("echo 'Run this:\nkubectl apply -f app.yaml\n'", 0),
+        ("echo \"it's time\" # don't wait\nkubectl apply -f app.yaml", 1),
+    ] {
+        let project = Project::of(&[&deployment("web", 1, "1Gi")]);
+        project.write(".github/workflows/deploy.yml", workflow("", &script.replace('\n', "\n          ")));
+        assert_eq!(project.check("").findings().len(), expected, "{script}");
+    }
+}
