@@ -260,9 +260,9 @@ fn is_slip(probed: &str, declared: &str) -> bool {
         return false;
     }
 
-    // Health endpoints are usually on one of the next few ports up.
+    // Health endpoints are usually on one of the next few ports up. controller-runtime's is 8081.
     let is_plausible = match (probed.parse::<u32>(), declared.parse::<u32>()) {
-        (Ok(probed), Ok(declared)) => probed > declared && probed - declared < 10,
+        (Ok(probed), Ok(declared)) => (probed > declared || probed == 8081) && probed.abs_diff(declared) < 10,
         _ => true,
     };
     let are_swapped = strsim::hamming(probed, declared) == Ok(2);
@@ -280,6 +280,7 @@ mod tests {
             ("8008", "8080", true),
             ("9080", "8080", true),
             ("8081", "8080", false),
+            ("8081", "8082", false),
             ("3000", "8080", false),
             ("http", "htp", false),
         ] {
