@@ -30,7 +30,9 @@ fn check_container<'a>(meta: &'a Meta<'a>, container: &Container<'a>, findings: 
     let earliest_kill =
         u64::from(liveness.initial_delay) + u64::from(more_failures) * u64::from(liveness.period);
     let start_up = readiness.initial_delay;
-    if earliest_kill >= u64::from(start_up)
+
+    // Such an estimate is generous, so one more period of the probe is within its margin.
+    if earliest_kill + u64::from(liveness.period) > u64::from(start_up)
         || liveness
             .at
             .entries()
