@@ -28,6 +28,10 @@ const REWORDINGS: &[(&str, &str)] = &[
         r"(?s).*merging resources from '([^']*)': may not add resource with an already registered id: (\w+)[^/]*/([^']*?)(?:\.[^.']*)'.*",
         "$1 defines the $2 $3, which an earlier resource defines too",
     ),
+    (
+        r#"(?s).*namespace transformation produces ID conflict: \[\{"apiVersion":"[^"]*".*?"kind":"(\w+)".*"#,
+        "`namespace` gives two objects of the kind $1 the same name and namespace",
+    ),
 ];
 
 static REWORDED: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
@@ -95,6 +99,10 @@ mod tests {
                 "Error: accumulating resources: accumulation err='read ./base: is a directory': \
                  recursed accumulation of path './base': may not add resource twice",
                 "kustomize failed in base: may not add resource twice",
+            ),
+            (
+                r#"Error: namespace transformation produces ID conflict: [{"apiVersion":"v1","kind":"Namespace","metadata":{}}]"#,
+                "kustomize failed: `namespace` gives two objects of the kind Namespace the same name and namespace",
             ),
             (
                 r#"Error: merging from generator &{0xc0003fba00 <nil>}: id resid.ResId{Gvk:resid.Gvk{Group:"", Version:"v1", Kind:"ConfigMap", isClusterScoped:false}, Name:"web", Namespace:""} does not exist; cannot merge or replace"#,
