@@ -1,4 +1,5 @@
-//! Finds an object in a file that lies beside a kustomization, and that the kustomization does not list.
+//! Looks among the files of a build for a missing object: one that its kustomization does not list,
+//! or one that is named after the object and holds another.
 
 use std::path::{Path, PathBuf};
 
@@ -26,10 +27,7 @@ pub(super) fn file_with(
     repository: Repository,
 ) -> Option<PathBuf> {
     let files = repository.files;
-    let mut all = repository.targets.iter().flat_map(|target| &target.files);
-    let inputs = all
-        .find(|file| file.source.id == user.yaml.source().id)?
-        .inputs();
+    let inputs = inputs_of(user, repository)?;
     let listed = PathSet::from_iter(inputs);
 
     let is_a_kustomization =
@@ -47,6 +45,47 @@ pub(super) fn file_with(
         }
     }
     None
+}
+
+/// The names of the Secrets that a workload's build gets from files such as `NAME-sealed.yaml`.
+pub(super) fn secrets_in_files_named(
+    name: &str,
+    user: &Meta,
+    repository: Repository,
+) -> Vec<String> {
+    let is_named = |path: &&PathBuf| {
+        path.file_name()
+            .is_some_and(|own| own.to_string_lossy().contains(name))
+    };
+    let mut names = Vec::new();
+
+    for path in inputs_of(user, repository)
+        .unwrap_or_default()
+        .iter()
+        .filter(is_named)
+    {
+        for header in repository
+            .files
+            .documents(path)
+            .iter()
+            .flat_map(Header::all_in)
+        {
+            let made = secrets_made_for(header.kind, header.yaml);
+            names.extend(made.iter().map(|secret| secret.name.text().to_owned()));
+            if header.kind == "Secret" {
+                names.push(header.name.to_owned());
+            }
+        }
+    }
+    names
+}
+
+fn inputs_of<'a>(user: &Meta, repository: Repository<'a>) -> Option<&'a [PathBuf]> {
+    let mut all = repository.targets.iter().flat_map(|target| &target.files);
+    Some(
+        all.find(|file| file.source.id == user.yaml.source().id)?
+            .inputs(),
+    )
 }
 
 fn defines(path: &Path, kind: &str, name: &str, repository: Repository) -> bool {

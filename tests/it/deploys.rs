@@ -463,3 +463,27 @@ fn an_unlisted_file_is_no_slip_where_another_file_deploys_its_object() {
         .write("access/kustomization.yaml", listing("accounts.yaml"));
     assert_eq!(project.check("").findings().len(), 0);
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_file_that_is_named_after_a_missing_secret_shows_which_was_meant() {
+    for (file, expected) in [("broker-login-sealed.yaml", 1), ("sealed.yaml", 0)] {
+        let user = workload(
+            "web",
+            "replicas: 2,",
+            "",
+            "envFrom: [{secretRef: {name: broker-login}}],",
+        );
+        let project = Project::of(&[&user]);
+        project
+            .write(
+                file,
+                object("v1", "Secret", "queue", "stringData: {user: web}"),
+            )
+            .write(
+                "kustomization.yaml",
+                format!("resources: [app.yaml, {file}]\n"),
+            );
+        assert_eq!(project.check("").findings().len(), expected, "{file}");
+    }
+}

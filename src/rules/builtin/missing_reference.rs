@@ -314,12 +314,14 @@ impl<'a> WantedObject<'_, 'a> {
     }
 
     /// A namespace whose Secrets are kept in the repository has one that nothing uses, and whose name
-    /// is much like this one.
+    /// or file is much like this one.
     fn unused_secret_of_a_like_name(&self) -> Option<Evidence<'a>> {
         if self.kind != "Secret" || self.reference.need == Need::Pull {
             return None;
         }
         let namespace = self.context.namespace;
+        let misnamed =
+            unlisted::secrets_in_files_named(self.name, self.user, self.context.repository);
         let written = namespace
             .objects
             .of_kind("Secret")
@@ -332,8 +334,9 @@ impl<'a> WantedObject<'_, 'a> {
         let (name, other) = written
             .chain(made.filter(|(_, maker)| !matches!(maker.meta.kind, "Certificate" | "Ingress")))
             .filter(|(name, object)| {
-                has_the_same_words(name, self.name)
-                    && !self.mentions.has(namespace, name, &object.meta)
+                let is_alike =
+                    has_the_same_words(name, self.name) || misnamed.contains(&(*name).to_owned());
+                is_alike && !self.mentions.has(namespace, name, &object.meta)
             })
             .min_by_key(|&(name, _)| name)?;
 
@@ -375,22 +378,30 @@ impl<'a> WantedObject<'_, 'a> {
     }
 }
 
-/// Whether one name is the other with a word more, or they differ only in the last. `db-secret` is
-/// like `shop-db`, and `db-auth` like `db-credentials`.
+/// Whether two names differ only by a word in front, and by words that any Secret may have.
+/// `db-credentials` is like `shop-db-token`.
 fn has_the_same_words(one: &str, other: &str) -> bool {
-    let [one, other] = [one, other].map(|name| {
-        let words = name.split('-');
-        Vec::from_iter(words.filter(|word| !word.starts_with("secret")))
-    });
-    let covers = |long: &[&str], short: &[&str]| {
-        !short.is_empty()
-            && long.len() <= short.len() + 1
-            && short.iter().all(|word| long.contains(word))
-    };
-    let has_one_stem =
-        one.len() > 1 && one.len() == other.len() && other.starts_with(&one[..one.len() - 1]);
+    const GENERIC: &[&str] = &[
+        "auth",
+        "config",
+        "credentials",
+        "creds",
+        "env",
+        "keys",
+        "password",
+        "secret",
+        "secrets",
+        "token",
+    ];
 
-    covers(&one, &other) || covers(&other, &one) || has_one_stem
+    let [one, other] = [one, other]
+        .map(|name| Vec::from_iter(name.split('-').filter(|word| !GENERIC.contains(word))));
+    let (short, long) = if one.len() <= other.len() {
+        (one, other)
+    } else {
+        (other, one)
+    };
+    !short.is_empty() && long.len() <= short.len() + 1 && long.ends_with(&short)
 }
 
 /// The names that the objects of each namespace refer to: those of pods, Ingresses and custom
@@ -454,6 +465,8 @@ mod tests {
             ("shop-canary", "labs-shop-alert-bot", false),
             ("secret", "db-secrets", false),
             ("ha-secrets", "ha-long-token", false),
+            ("trino-db-secret", "trino-oauth", false),
+            ("grafana-secrets", "grafana-alert-secrets", false),
             ("db", "cache", false),
         ] {
             assert_eq!(has_the_same_words(one, other), expected, "{one}");

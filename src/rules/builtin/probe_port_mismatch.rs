@@ -262,7 +262,9 @@ fn is_slip(probed: &str, declared: &str) -> bool {
 
     // Health endpoints are usually on one of the next few ports up. controller-runtime's is 8081.
     let is_plausible = match (probed.parse::<u32>(), declared.parse::<u32>()) {
-        (Ok(probed), Ok(declared)) => (probed > declared || probed == 8081) && probed.abs_diff(declared) < 10,
+        (Ok(probed), Ok(declared)) => {
+            (probed > declared || probed == 8081) && probed.abs_diff(declared) < 10
+        }
         _ => true,
     };
     let are_swapped = strsim::hamming(probed, declared) == Ok(2);
