@@ -114,7 +114,9 @@ fn join_printed_text<'s>(first: &str, lines: &mut impl Iterator<Item = &'s str>)
     if prints && !first.contains("$(") {
         open_quote = quote_left_open(first, None);
     }
-    while open_quote.is_some() && let Some(next) = lines.next() {
+    while open_quote.is_some()
+        && let Some(next) = lines.next()
+    {
         open_quote = quote_left_open(next, open_quote);
         line.extend([" ", next.trim()]);
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::files::Files;
 use crate::paths::{self, PathSet};
+use crate::render::kustomize;
 
 #[derive(Default)]
 pub struct DeployEvidence {
@@ -24,7 +25,10 @@ impl DeployEvidence {
 
     /// `path` is a chart, an overlay or a plain file that was only found.
     pub(super) fn rules_out(&self, path: &Path, files: &Files) -> bool {
-        if is_scaffolded(path, files) || self.is_in_a_side_folder(path) {
+        if is_scaffolded(path, files)
+            || self.is_in_a_side_folder(path)
+            || is_an_empty_kustomization(path, files)
+        {
             return !self.reach.contains(path);
         }
 
@@ -51,4 +55,29 @@ fn is_scaffolded(path: &Path, files: &Files) -> bool {
     files.is_file(&config.with_file_name("PROJECT"))
         && files.is_folder(&default)
         && !path.starts_with(default)
+}
+
+/// kustomize refuses one with nothing in it, which only holds a place for later.
+fn is_an_empty_kustomization(path: &Path, files: &Files) -> bool {
+    let file = if kustomize::FILE_NAMES
+        .iter()
+        .any(|name| path.ends_with(name))
+    {
+        Some(path.to_owned())
+    } else if paths::is_yaml_or_json(path) {
+        None
+    } else {
+        kustomize::file_in(path, files)
+    };
+    let Some(source) = file.and_then(|file| files.read(&file).ok()) else {
+        return false;
+    };
+
+    let says_nothing = |line: &str| {
+        line.is_empty()
+            || ["#", "---", "apiVersion:", "kind:"]
+                .iter()
+                .any(|start| line.starts_with(start))
+    };
+    source.text.lines().map(str::trim).all(says_nothing)
 }

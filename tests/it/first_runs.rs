@@ -309,12 +309,37 @@ fn a_quota_in_the_manual_makes_no_error_elsewhere() {
 #[test]
 fn the_lines_that_echo_prints_are_no_commands() {
     for (script, expected) in [
-        ("echo \"\nkind: Cluster\n\" | kind create cluster --config -\nkubectl apply -f app.yaml", 0),
+        (
+            "echo \"\nkind: Cluster\n\" | kind create cluster --config -\nkubectl apply -f app.yaml",
+            0,
+        ),
         ("echo 'Run this:\nkubectl apply -f app.yaml\n'", 0),
-        ("echo \"it's time\" # don't wait\nkubectl apply -f app.yaml", 1),
+        (
+            "echo \"it's time\" # don't wait\nkubectl apply -f app.yaml",
+            1,
+        ),
     ] {
         let project = Project::of(&[&deployment("web", 1, "1Gi")]);
-        project.write(".github/workflows/deploy.yml", workflow("", &script.replace('\n', "\n          ")));
+        project.write(
+            ".github/workflows/deploy.yml",
+            workflow("", &script.replace('\n', "\n          ")),
+        );
         assert_eq!(project.check("").findings().len(), expected, "{script}");
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn an_empty_kustomization_fails_a_run_only_if_it_is_used() {
+    for text in [
+        "",
+        "# later\napiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n",
+    ] {
+        let project = Project::of(&[&deployment("web", 2, "1Gi")]);
+        project.write("later/kustomization.yaml", text);
+        assert_eq!([".", "later"].map(|path| project.check(path).code), [0, 2]);
+
+        project.write("prod/kustomization.yaml", "resources: [../later]\n");
+        assert_eq!(project.check(".").code, 2);
     }
 }
