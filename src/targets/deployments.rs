@@ -56,7 +56,33 @@ pub(super) fn gather(search: &PathSearch, request: &LoadRequest) -> DeployEviden
         is_shown: is_shown && !steps.iter().any(|step| deploys_unseen(step, request.files)),
         reach,
         side_folders: side_folders(search, request.files),
+        charts_of_unread_helmfiles: charts_of_unread_helmfiles(search),
     }
+}
+
+fn charts_of_unread_helmfiles(search: &PathSearch) -> PathSet {
+    let has_gaps = |unit: &Arc<Unit>| {
+        unit.rendered_so_far()
+            .is_some_and(|own| !own.omissions.gaps.is_empty())
+    };
+    let is_unread = |branch: &&Branch| {
+        let mut units = branch.units.iter();
+        units.all(|unit| matches!(unit.content, Content::Declaration(_)) && has_gaps(unit))
+    };
+
+    let seeds = search
+        .branches
+        .iter()
+        .filter(is_unread)
+        .flat_map(|branch| &branch.seed.units);
+    let helmfiles = seeds.filter(|unit| matches!(unit.content, Content::Helmfile));
+    let folders: PathSet = helmfiles.map(|unit| paths::folder_of(&unit.path)).collect();
+
+    let charts = search
+        .found
+        .iter()
+        .filter(|unit| unit.is_chart() && folders.holds(&unit.path));
+    charts.map(|unit| &unit.path).collect()
 }
 
 /// By the convention of Kubernetes' own projects, `hack` holds what developers' scripts use. The

@@ -16,6 +16,8 @@ pub struct DeployEvidence {
     pub(super) reach: PathSet,
     /// The folders that are for a project's developers and readers, whatever the repository shows.
     pub(super) side_folders: PathSet,
+    /// The charts beside a helmfile that could not be read, which may give them any values.
+    pub(super) charts_of_unread_helmfiles: PathSet,
 }
 
 impl DeployEvidence {
@@ -27,6 +29,7 @@ impl DeployEvidence {
     pub(super) fn rules_out(&self, path: &Path, files: &Files) -> bool {
         if is_scaffolded(path, files)
             || self.is_in_a_side_folder(path)
+            || self.charts_of_unread_helmfiles.holds(path)
             || is_an_empty_kustomization(path, files)
         {
             return !self.reach.contains(path);

@@ -343,3 +343,30 @@ fn an_empty_kustomization_fails_a_run_only_if_it_is_used() {
         assert_eq!(project.check(".").code, 2);
     }
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_beside_a_helmfile_that_cannot_be_read_fails_no_run_on_its_defaults() {
+    let project = chart_with_a_quota();
+    project.write("chart/values.yaml", "replicas: 2\n");
+    assert_eq!(project.check(". -n shop").code, 1);
+
+    project.write(
+        "helmfile.yaml.gotmpl",
+        "releases: {{ exec \"./releases\" (list) }}\n",
+    );
+    assert_eq!(project.check(". -n shop").code, 0);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_that_gets_its_version_when_it_is_packaged_is_a_gap() {
+    for version in ["''", "${VERSION}"] {
+        let project = chart_with_a_quota();
+        project.edit("chart/Chart.yaml", "1.0.0", version);
+
+        let report = project.check(".");
+        assert_eq!((report.code, report.all("gaps").len()), (0, 1), "{version}");
+        assert_eq!(project.check("chart").code, 2);
+    }
+}
