@@ -234,6 +234,8 @@ pub const MISSING_VALUE_SIGNS: &[&str] = &[
     "invalid value; expected",
     "untyped nil",
     "reflect.Value",
+    // `helm package --version` gives it.
+    "chart.metadata.version",
 ];
 
 /// A failure of helm, kustomize or git that says one of these is taken to be for want of the
