@@ -31,7 +31,17 @@ pub fn is_misspelt_name(written: &str, intended: &str) -> bool {
     let differ_in_digits_only = without_digits(written).eq(without_digits(intended));
     let are_variants =
         written.len() > 2 && has_short_last_word(written) && has_short_last_word(intended);
-    !differ_in_digits_only && !are_variants
+    !differ_in_digits_only && !are_variants && !has_another_word(written, intended)
+}
+
+/// Two slips turn `shop-ui-db` into `shop-api-db`, and they are all of a short word.
+fn has_another_word(written: &str, intended: &str) -> bool {
+    let [written, intended] = [written, intended].map(|name| Vec::from_iter(name.split('-')));
+    let is_another = |(one, other): (&&str, &&str)| {
+        one.len().min(other.len()) <= 3 && !is_within(1, one.chars(), other.chars())
+    };
+
+    written.len() == intended.len() && written.iter().zip(&intended).any(is_another)
 }
 
 fn without_digits(name: &str) -> impl Iterator<Item = char> {
@@ -162,5 +172,7 @@ mod tests {
         assert!(!is_near_miss("web", "web"));
         assert!(!is_near_miss("api", "app-x"));
         assert!(!is_near_miss("db", "ui"));
+        assert!(is_misspelt_name("shop-apj-secrets", "shop-api-secrets"));
+        assert!(!is_misspelt_name("shop-ui-secrets", "shop-api-secrets"));
     }
 }
