@@ -88,6 +88,12 @@ impl<'a> WaitGraph<'a> {
             return graph;
         }
 
+        let mut wants = needs::all_in(context);
+        wants.retain(|wanting| !is_met(wanting));
+        if wants.is_empty() {
+            return graph;
+        }
+
         let lineage = Lineage::of(objects());
         let mut deploys: FxHashMap<DeployId, Vec<&Meta>> = FxHashMap::default();
         for meta in objects().filter(|meta| meta.is_linted && !meta.is_live) {
@@ -97,10 +103,7 @@ impl<'a> WaitGraph<'a> {
         for (id, objects) in &deploys {
             graph.add_deploy(id, objects, occasion, context);
         }
-        for wanting in needs::all_in(context)
-            .into_iter()
-            .filter(|wanting| !is_met(wanting))
-        {
+        for wanting in wants {
             graph.add_want(wanting);
         }
 
