@@ -43,11 +43,13 @@ impl Scope<'_, '_> {
                 (name, _) => name,
             };
             let list = lists.entry(name).or_default();
-            let address = format!("{address}.{name}");
-
             if !block.has_ident("dynamic") {
-                list.push(self.nested_block(block, &format!("{address}.{}", list.len())));
-            } else if let Err(fault) = self.add_dynamic(block, name, &address, list) {
+                list.push(self.nested_block(block, &format!("{address}.{name}.{}", list.len())));
+                continue;
+            }
+
+            let address = format!("{address}.{name}");
+            if let Err(fault) = self.add_dynamic(block, name, &address, list) {
                 list.push(
                     self.evaluator
                         .excuse(fault, self.place_of(&block.ident), &address),

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::files::Files;
@@ -110,14 +111,12 @@ pub struct Objects {
 impl Objects {
     /// Each address goes where helm puts a template's path.
     fn source_of(&self, manifest_of: fn(&ResourceObject) -> Option<&Value>) -> Arc<Source> {
-        let mut text = String::new();
-        for object in self.all.iter() {
-            if let Some(manifest) = manifest_of(object) {
-                let address = object.address.replace(char::is_control, " ");
-                let json = serde_json::to_string_pretty(manifest).unwrap_or_default();
-                text += &format!("---\n# Source: {address}\n{json}\n");
-            }
-        }
+        let document_of = |object: &ResourceObject| {
+            let json = serde_json::to_string_pretty(manifest_of(object)?).unwrap_or_default();
+            let address = object.address.replace(char::is_control, " ");
+            Some(format!("---\n# Source: {address}\n{json}\n"))
+        };
+        let text: String = self.all.par_iter().filter_map(document_of).collect();
 
         let source = Source::new(&self.origins.path, text, Origin::Rendered);
         secrets::record(&source);
