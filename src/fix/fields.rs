@@ -37,15 +37,23 @@ impl<'r> NamedFields<'r> {
     }
 }
 
+/// The fields that the fixes with one list of splices name.
+type BySplices<'r> = FxHashMap<Vec<SpliceKey>, NamedFields<'r>>;
+
 /// The fixes of a run, by their first splice.
-pub(super) struct FixIndex<'r>(FxHashMap<SpliceKey, Vec<&'r Fix>>);
+pub(super) struct FixIndex<'r>(FxHashMap<SpliceKey, BySplices<'r>>);
 
 impl<'r> FixIndex<'r> {
     pub fn of(findings: &'r [Reported]) -> Self {
-        let mut index: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        let mut index: FxHashMap<_, BySplices> = FxHashMap::default();
         for fix in findings.iter().flat_map(|finding| &finding.fixes) {
             if let Some(first) = fix.keys().next() {
-                index.entry(first).or_default().push(fix);
+                let named = index
+                    .entry(first)
+                    .or_default()
+                    .entry(fix.keys().collect())
+                    .or_default();
+                named.0.extend(&fix.fields);
             }
         }
         Self(index)
@@ -59,9 +67,9 @@ impl<'r> FixIndex<'r> {
             .iter()
             .filter_map(|splice| self.0.get(splice))
             .flatten()
-            .filter(|fix| fix.keys().all(|key| splices.contains(&key)));
+            .filter(|(keys, _)| keys.iter().all(|key| splices.contains(key)));
 
-        NamedFields(fixes.flat_map(|fix| &fix.fields).collect())
+        NamedFields(fixes.flat_map(|(_, named)| named.iter()).collect())
     }
 }
 
