@@ -20,19 +20,19 @@ pub(super) struct Policy<'a> {
     pub meta: &'a Meta<'a>,
     pub engine: Box<dyn Engine>,
     pub reach: Reach,
+    pub names_namespaces: bool,
+    pub names_claims: bool,
 }
 
-impl Policy<'_> {
-    /// Whether it has a kind's name in it, be that as a resource.
-    pub fn names(&self, kind: &str) -> bool {
-        let is_the_kind = |value: YamlNode| {
-            let name = value.text().rsplit('/').next().unwrap_or_default();
-            name.trim_end_matches('s').eq_ignore_ascii_case(kind)
-        };
-        self.meta
-            .spec()
-            .is_some_and(|spec| spec.find(&is_the_kind).is_some())
-    }
+/// Whether a policy has a kind's name in it, be that as a resource.
+fn names(policy: &Meta, kind: &str) -> bool {
+    let is_the_kind = |value: YamlNode| {
+        let name = value.text().rsplit('/').next().unwrap_or_default();
+        name.trim_end_matches('s').eq_ignore_ascii_case(kind)
+    };
+    policy
+        .spec()
+        .is_some_and(|spec| spec.find(&is_the_kind).is_some())
 }
 
 /// Whether an object is a policy that is read here, or a part of one.
@@ -133,6 +133,8 @@ pub(super) fn policies<'a>(cluster: &ClusterObjects<'a>) -> Vec<Policy<'a>> {
                 meta,
                 engine,
                 reach,
+                names_namespaces: names(meta, "Namespace"),
+                names_claims: names(meta, "PersistentVolumeClaim"),
             })
         };
 

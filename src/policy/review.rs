@@ -216,7 +216,7 @@ impl<'r, 'a> Reviewer<'r, 'a> {
         for policy in self
             .policies
             .iter()
-            .filter(|policy| policy.names("Namespace"))
+            .filter(|policy| policy.names_namespaces)
         {
             if matches!(policy.engine.mutate(&request), Ok(Some(changed)) if changed != *request.object())
             {
@@ -252,7 +252,7 @@ impl<'r, 'a> Reviewer<'r, 'a> {
             (claim["apiVersion"], claim["kind"]) = ("v1".into(), KIND.into());
             let request = Request::new(self.around, claim, None, None);
 
-            for policy in self.policies.iter().filter(|policy| policy.names(KIND)) {
+            for policy in self.policies.iter().filter(|policy| policy.names_claims) {
                 if !policy.engine.validate(&request).is_empty() {
                     let need = format!(
                         "to know that the claim {} exists, since it may refuse to create it",
