@@ -276,9 +276,13 @@ impl<'a> WantedObject<'_, 'a> {
     /// The object itself, or the one that has it made.
     fn definition_in(&self, namespace: &Namespace<'a>) -> Option<&'a Meta<'a>> {
         let makes_it = |object: &&Object| {
-            let mut made = secrets_made_for(object.meta.kind, object.meta.yaml).into_iter();
+            let Meta { kind, yaml, .. } = object.meta;
             // An Ingress uses the Secret that it asks for.
-            object.meta.kind != "Ingress" && made.any(|secret| secret.name.text() == self.name)
+            kind != "Ingress"
+                && yaml.written().contains(self.name)
+                && secrets_made_for(kind, yaml)
+                    .iter()
+                    .any(|secret| secret.name.text() == self.name)
         };
 
         let mut found = namespace.objects.find(self.kind, self.name);
