@@ -324,8 +324,11 @@ impl<'s, 'a> Placement<'s, 'a> {
                 }),
             }
 
+            if filter != Filter::Resources {
+                continue;
+            }
             let share = self.share_that_fits(set, node);
-            if filter == Filter::Resources && share > nearest_share {
+            if share > nearest_share {
                 nearest_share = share;
                 error.nearest_node = Some(node);
             }
