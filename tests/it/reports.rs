@@ -238,3 +238,21 @@ fn the_report_is_the_same_on_any_number_of_threads() {
     };
     assert_eq!(with("1"), with("8"));
 }
+
+#[test]
+fn sarif_keeps_to_what_code_scanning_takes_and_says_what_it_left_out() {
+    let workloads = (0..25_001).map(|number| {
+        let workload = deployment(&format!("web{number}"), 1, "1Gi");
+        with_metadata(&workload, &format!("namespace: team{number}")).replace("app:1", "shop/App:1")
+    });
+    let project = Project::of(&[&String::from_iter(workloads)]);
+    project.run("check --format sarif --output out.sarif");
+
+    let report: Value = serde_json::from_str(&project.read("out.sarif")).unwrap();
+    let run = &report["runs"][0];
+    assert_eq!(run["results"].as_array().unwrap().len(), 25_000);
+    assert_has(
+        &run["invocations"].to_string(),
+        "leaves out the least severe 1 finding",
+    );
+}
