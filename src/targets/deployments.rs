@@ -61,13 +61,14 @@ pub(super) fn gather(search: &PathSearch, request: &LoadRequest) -> DeployEviden
 }
 
 fn charts_of_unread_helmfiles(search: &PathSearch) -> PathSet {
-    let has_gaps = |unit: &Arc<Unit>| {
+    // A gap with a subject is about one release or field, of a helmfile that was read.
+    let has_failed_whole = |unit: &Arc<Unit>| {
         unit.rendered_so_far()
-            .is_some_and(|own| !own.omissions.gaps.is_empty())
+            .is_some_and(|own| own.omissions.gaps.iter().any(|gap| gap.subject.is_none()))
     };
+    let is_declaration = |unit: &Arc<Unit>| matches!(unit.content, Content::Declaration(_));
     let is_unread = |branch: &&Branch| {
-        let mut units = branch.units.iter();
-        units.all(|unit| matches!(unit.content, Content::Declaration(_)) && has_gaps(unit))
+        branch.units.iter().all(is_declaration) && branch.units.iter().any(has_failed_whole)
     };
 
     let seeds = search

@@ -360,6 +360,22 @@ fn a_chart_beside_a_helmfile_that_cannot_be_read_fails_no_run_on_its_defaults() 
 
 #[test]
 #[ignore = "needs helm"]
+fn a_chart_beside_a_helmfile_that_was_read_still_fails_the_run() {
+    let remote = "repositories: [{name: far, url: 'https://charts.example.com'}]\n\
+                  releases: [{name: cache, chart: far/cache, version: 1.0.0}]\n";
+
+    for helmfile in [remote, "releases: []\n"] {
+        let project = chart_with_a_quota();
+        project
+            .write("chart/values.yaml", "replicas: 2\n")
+            .write("helmfile.yaml", helmfile);
+
+        assert_eq!(project.check(". -n shop").code, 1, "{helmfile}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
 fn a_chart_that_gets_its_version_when_it_is_packaged_is_a_gap() {
     for version in ["''", "${VERSION}"] {
         let project = chart_with_a_quota();
