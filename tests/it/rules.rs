@@ -110,6 +110,22 @@ fn fixtures_fire_and_look_alikes_do_not() {
 }
 
 #[test]
+fn a_workload_is_found_wherever_it_stands_among_merged_objects() {
+    let config = |name| format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\n");
+
+    for position in 0..3 {
+        let mut objects = vec![config("a"), config("b"), config("c")];
+        objects.insert(position, deployment("web", 1, "1Gi").replace("---\n", ""));
+        let project = Project::new();
+        project.write("app.yaml", objects.concat());
+
+        let report = project.check("");
+        assert_eq!(report.findings(), ["error merged-documents"], "{position}");
+        report.assert_says("merged-documents", "Deployment web is never applied");
+    }
+}
+
+#[test]
 fn a_pod_that_never_gets_ready_says_what_is_left_serving() {
     let config = object("v1", "ConfigMap", "settings", "data: {level: info}");
     let env = "env: [{name: A, valueFrom: {configMapKeyRef: {name: settings, key: levl}}}],";
