@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::engine::{self, Answer, Denial, Engine, Stop};
-use super::reach::{NamespaceFilter, Reach};
+use super::reach::Reach;
 use super::request::{Request, items};
 use super::{cel, matching};
 use crate::expressions::{Data, Fault};
@@ -75,10 +75,7 @@ impl Bound {
 impl Engine for Bound {
     /// Both selectors must hold, and teams are mostly told apart by the binding's.
     fn reach(&self) -> Reach {
-        Reach::any_of([NamespaceFilter {
-            selector: self.binding["matchResources"]["namespaceSelector"].clone(),
-            ..NamespaceFilter::default()
-        }])
+        Reach::selected_by(&self.binding["matchResources"]["namespaceSelector"])
     }
 
     fn mutate(&self, request: &Request) -> Answer<Option<Value>> {

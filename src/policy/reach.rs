@@ -30,6 +30,13 @@ impl Reach {
         }])
     }
 
+    pub fn selected_by(selector: &Value) -> Self {
+        Self::any_of([NamespaceFilter {
+            names: Value::Null,
+            selector: selector.clone(),
+        }])
+    }
+
     pub fn any_of(filters: impl IntoIterator<Item = NamespaceFilter>) -> Self {
         Self(Vec::from_iter(filters))
     }

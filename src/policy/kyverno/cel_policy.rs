@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::selection;
 use crate::expressions::{Data, Fault};
 use crate::policy::engine::{self, Answer, Denial, Engine, Stop};
-use crate::policy::reach::{NamespaceFilter, Reach};
+use crate::policy::reach::Reach;
 use crate::policy::request::{Request, items};
 use crate::policy::{cel, matching};
 
@@ -109,10 +109,7 @@ impl Engine for CelPolicy {
     fn reach(&self) -> Reach {
         match &self.namespace {
             Some(own) => Reach::only(own),
-            None => Reach::any_of([NamespaceFilter {
-                selector: self.spec["matchConstraints"]["namespaceSelector"].clone(),
-                ..NamespaceFilter::default()
-            }]),
+            None => Reach::selected_by(&self.spec["matchConstraints"]["namespaceSelector"]),
         }
     }
 
