@@ -29,12 +29,12 @@ pub(super) fn check<'a>(context: &NamespaceContext<'a>, findings: &mut Findings<
             format!("{meta} needs the key {key}, which {kind} {name} lacks"),
         );
 
-        let candidates = config_keys(holder).take(if position < MOST_WITH_SUGGESTIONS {
-            usize::MAX
+        let suggestion = if position < MOST_WITH_SUGGESTIONS {
+            near_miss(key, config_keys(holder))
         } else {
-            0
-        });
-        match near_miss(key, candidates) {
+            None
+        };
+        match suggestion {
             _ if holder.meta.yaml.get("binaryData").has(key) => finding
                 .at(*at, "a variable cannot be read from binaryData")
                 .help("move the key to data, or mount it as a file"),

@@ -469,8 +469,8 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
         while let Some(pod) = self.next_pending()? {
             let gains = self.room_log.gain_count();
             if self.schedule(pod)? || self.preempt(pod)? {
-                // A pod that was turned away may fit now, if its affinity or its spread counts this one.
-                // Any may, if a node has joined or pods were evicted.
+                // A pod that its affinity or its spread turned away may fit now, if they count this
+                // pod, or if a node has joined or pods were evicted for it.
                 let constraints = &self.placement.scheduler.constraints;
                 let has_only_added_it = self.room_log.gain_count() == gains;
                 self.pending
@@ -518,13 +518,14 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
                     .iter()
                     .any(|node| self.placement.phase(*node) == NodePhase::Running && fits(node))
             });
-        let most = match (is_still_full, self.exploration.is_exhaustive()) {
-            (true, _) => 0,
-            (false, true) => usize::MAX,
-            (false, false) => 1,
+        let mut feasible = self.open_nodes.iter().rev().copied().filter(fits);
+        let mut options = if is_still_full {
+            Vec::new()
+        } else if self.exploration.is_exhaustive() {
+            feasible.collect()
+        } else {
+            Vec::from_iter(feasible.next())
         };
-        let open = self.open_nodes.iter().rev().copied();
-        let mut options: Vec<_> = open.filter(fits).take(most).collect();
 
         if options.is_empty() {
             options.extend(
