@@ -81,12 +81,7 @@ impl ManifestFile {
                 Ok(document) => documents.push(document),
                 Err(error) => {
                     let line = source.line(error.offset);
-                    // The key is all that can be searched for, and its value may be a secret.
-                    let key = source.text[source.line_range(line)]
-                        .split_once(": ")
-                        .map(|(key, _)| key.trim_start_matches([' ', '-']));
-                    let key =
-                        key.filter(|key| key.chars().all(|letter| letter.is_ascii_alphabetic()));
+                    let key = plain_key_of(&source.text[source.line_range(line)]);
                     let at_key = key.map(|key| format!(", at `{key}`")).unwrap_or_default();
 
                     let message = format!(
@@ -262,6 +257,16 @@ impl ManifestFile {
 
 pub fn manifests(files: &[Arc<ManifestFile>]) -> Vec<Manifest<'_>> {
     files.iter().flat_map(|file| file.manifests()).collect()
+}
+
+/// Of a broken line of rendered output, the key is all that can be searched for in the templates. Its
+/// value may be a secret.
+fn plain_key_of(line: &str) -> Option<&str> {
+    let (key, _) = line.split_once(": ")?;
+    let key = key.trim_start_matches([' ', '-']);
+
+    let is_plain = key.chars().all(|letter| letter.is_ascii_alphabetic());
+    is_plain.then_some(key)
 }
 
 fn pass_over(source: &Source, omissions: &mut Omissions) {

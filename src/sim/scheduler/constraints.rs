@@ -97,14 +97,8 @@ impl Constraints<'_> {
 
     /// Whether the placement of a set bears on this one's other than by taking room.
     pub fn is_related_to(&self, set: PodSetId) -> bool {
-        self.repulsions
-            .iter()
-            .any(|repulsion| repulsion.from == set)
-            || self.affinities.iter().any(|term| term.sets.contains(&set))
-            || self
-                .spreads
-                .iter()
-                .any(|spread| spread.term.sets.contains(&set))
+        let mut repulsions = self.repulsions.iter();
+        repulsions.any(|repulsion| repulsion.from == set) || self.counts(set)
     }
 
     pub fn is_drawn_to(&self, set: PodSetId) -> bool {
