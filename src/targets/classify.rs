@@ -92,7 +92,11 @@ fn is_patch(header: &Header) -> bool {
 
 /// For text that does not parse.
 pub(super) fn looks_like_a_manifest(text: &str) -> bool {
-    let is_type_key = |line: &str| line.starts_with("apiVersion:") || line.starts_with("kind:");
+    // Grafana's files have `apiVersion: 1`, and no version of Kubernetes' is a bare number.
+    let is_type_key = |line: &str| match line.strip_prefix("apiVersion:") {
+        Some(version) => version.trim().parse::<u32>().is_err(),
+        None => line.starts_with("kind:"),
+    };
 
     // Comments, separators and Markdown fences may come first.
     let first = text
@@ -124,6 +128,12 @@ pub(super) fn may_bear_on_pods(text: &str) -> bool {
 mod tests {
     use super::*;
     use crate::testing::{self, Manifest};
+
+    #[test]
+    fn a_numbered_version_is_another_tools() {
+        assert!(looks_like_a_manifest("apiVersion: v1\ndata: {{ x }}\n"));
+        assert!(!looks_like_a_manifest("apiVersion: 1\nurl: {{ x }}\n"));
+    }
 
     #[test]
     fn documents_are_sorted_by_what_they_lack() {
