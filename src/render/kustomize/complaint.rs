@@ -29,6 +29,19 @@ const REWORDINGS: &[(&str, &str)] = &[
         "$1 defines the $2 $3, which an earlier resource defines too",
     ),
     (
+        r"(?s).*recursed merging from path '(?:\./)?([^']*)': may not add resource with an already registered id: (\w+)[^/]*/(\S*)\.\S*",
+        "$1 defines the $2 $3, which an earlier resource defines too",
+    ),
+    (
+        r"(?s).*no (?:matches for Id|resource matches strategic merge patch) \W?(\w+)[^/]*/(\S*)\.[^.\s]*[;:].*",
+        "a patch is for the $1 $2, and no base has one of that name in the patch's namespace",
+    ),
+    // Any other fault of a file is followed by the try to read it as a folder.
+    (
+        r"(?s).*accumulation err='accumulating resources from '([^']*)': (.*?)': must build at directory: '[^']*': file is not directory",
+        "$1 cannot be read: $2",
+    ),
+    (
         r#"(?s).*namespace transformation produces ID conflict: \[\{"apiVersion":"[^"]*".*?"kind":"(\w+)".*"#,
         "`namespace` gives two objects of the kind $1 the same name and namespace",
     ),
@@ -99,6 +112,22 @@ mod tests {
                 "Error: accumulating resources: accumulation err='read ./base: is a directory': \
                  recursed accumulation of path './base': may not add resource twice",
                 "kustomize failed in base: may not add resource twice",
+            ),
+            (
+                "Error: accumulating resources: accumulation err='accumulating resources from 'db': './apps/db' must resolve to a file': recursed merging from path './apps/db': may not add resource with an already registered id: Namespace.v1.[noGrp]/shop.[noNs]",
+                "kustomize failed: apps/db defines the Namespace shop, which an earlier resource defines too",
+            ),
+            (
+                "Error: no matches for Id ConfigMap.v1.[noGrp]/web.shop; failed to find unique target for patch ConfigMap.v1.[noGrp]/web.shop",
+                "kustomize failed: a patch is for the ConfigMap web, and no base has one of that name in the patch's namespace",
+            ),
+            (
+                r#"Error: no resource matches strategic merge patch "Deployment.v1.apps/web.[noNs]": no matches for Id Deployment.v1.apps/web.[noNs]; failed to find unique target for patch Deployment.v1.apps/web.[noNs]"#,
+                "kustomize failed: a patch is for the Deployment web, and no base has one of that name in the patch's namespace",
+            ),
+            (
+                "Error: accumulating resources: accumulation err='accumulating resources from 'a.yaml': missing Resource metadata': must build at directory: './k8s/a.yaml': file is not directory",
+                "kustomize failed: a.yaml cannot be read: missing Resource metadata",
             ),
             (
                 r#"Error: namespace transformation produces ID conflict: [{"apiVersion":"v1","kind":"Namespace","metadata":{}}]"#,
