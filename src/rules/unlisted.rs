@@ -1,6 +1,7 @@
 //! Looks among the files of a build for a missing object: one that its kustomization does not list,
 //! or one that is named after the object and holds another.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -33,7 +34,8 @@ pub(super) fn file_with(
     let is_a_kustomization =
         |path: &&PathBuf| kustomize::FILE_NAMES.iter().any(|own| path.ends_with(own));
     for kustomization in inputs.iter().filter(is_a_kustomization) {
-        for path in files.children(&paths::folder_of(kustomization)) {
+        let folders = folders_listed_by(kustomization, repository);
+        for path in folders.iter().flat_map(|folder| files.children(folder)) {
             let is_candidate = paths::is_yaml(&path) && !listed.contains(&path);
             if is_candidate
                 && defines(&path, kind, name, repository)
@@ -45,6 +47,23 @@ pub(super) fn file_with(
         }
     }
     None
+}
+
+/// The kustomization's own folder, and each below it on the way to a file among its `resources`.
+fn folders_listed_by(kustomization: &Path, repository: Repository) -> BTreeSet<PathBuf> {
+    let own = paths::folder_of(kustomization);
+    let mut folders = BTreeSet::from([own.clone()]);
+
+    for document in repository.files.documents(kustomization) {
+        for entry in document.root().get("resources").items() {
+            let file = Path::new(entry.text());
+            if paths::is_yaml(file) && !file.starts_with("..") {
+                let above = file.ancestors().skip(1);
+                folders.extend(above.map(|folder| paths::join(&own, folder)));
+            }
+        }
+    }
+    folders
 }
 
 /// The names of the Secrets that a workload's build gets from files such as `NAME-sealed.yaml`.

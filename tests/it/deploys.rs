@@ -444,6 +444,30 @@ fn the_kinds_of_argo_cd_are_there_before_it_upgrades_itself() {
 
 #[test]
 #[ignore = "needs kustomize"]
+fn an_unlisted_file_is_looked_for_on_the_way_to_the_listed_ones() {
+    for (file, expected) in [
+        ("parts/account.yaml", 1),
+        ("parts/web/account.yaml", 1),
+        ("other/account.yaml", 0),
+    ] {
+        let project = Project::new();
+        project
+            .write(
+                "parts/web/app.yaml",
+                workload("web", "", "serviceAccountName: web,", ""),
+            )
+            .write(file, object("v1", "ServiceAccount", "web", ""))
+            .write(
+                "kustomization.yaml",
+                "namespace: shop\nresources: [parts/web/app.yaml]\n",
+            );
+
+        assert_eq!(project.check("").findings().len(), expected, "{file}");
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize"]
 fn an_unlisted_file_is_no_slip_where_another_file_deploys_its_object() {
     let account = object("v1", "ServiceAccount", "web", "");
     let listing = |file: &str| format!("namespace: shop\nresources: [{file}]\n");

@@ -300,7 +300,7 @@ impl<'a> WantedObject<'_, 'a> {
 
         Some(Evidence {
             remark: format!(
-                "it is in {}, which the kustomization beside it does not list",
+                "it is in {}, which the kustomization does not list",
                 paths::text(&file)
             ),
             cure: "add that file to `resources`".into(),
