@@ -84,6 +84,45 @@ fn a_finding_in_a_base_is_shown_once_and_can_be_suppressed_there() {
 
 #[test]
 #[ignore = "needs kustomize"]
+fn a_label_that_a_kustomization_adds_is_reported_there() {
+    for labels in [
+        "commonLabels: {app.kubernetes.io/version: v1.2.3}",
+        "labels: [{pairs: {app.kubernetes.io/version: v1.2.3}, includeSelectors: true}]",
+    ] {
+        let project = Project::of(&[&deployment("web", 1, "1Gi")]);
+        project.write(
+            "kustomization.yaml",
+            format!("resources: [app.yaml]\n{labels}\n"),
+        );
+
+        let place = project.check("").place("version-in-selector");
+        assert_eq!(place, "kustomization.yaml:2", "{labels}");
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_reference_that_kustomize_renames_is_reported_where_it_is_written() {
+    let volume = "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}],";
+    let claim = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}";
+
+    for renaming in ["namePrefix: prod-", "nameSuffix: -prod"] {
+        let project = Project::of(&[
+            &workload("web", "", volume, ""),
+            &object("v1", "PersistentVolumeClaim", "data", claim),
+        ]);
+        project.write(
+            "kustomization.yaml",
+            format!("resources: [app.yaml]\n{renaming}\n"),
+        );
+
+        let place = project.check("").place("volume-held-by-old-pod");
+        assert_eq!(place, "app.yaml:7", "{renaming}");
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize"]
 fn a_value_that_cannot_be_traced_gets_no_line() {
     let project = Project::copy("projects/kustomize");
     project.edit(

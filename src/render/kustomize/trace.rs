@@ -71,7 +71,8 @@ fn conclude(mut lineages: Vec<Lineage>, query: &TraceQuery) -> Option<Traced> {
     }
 
     let writer = lineage.writer?;
-    if is_same_value(writer.value(), object.follow(&field)?) {
+    let built = object.follow(&field)?;
+    if is_same_value(writer.value(), built) || is_renamed(writer.value(), built, &field) {
         query.descend(writer).map(Traced::new)
     } else {
         None
@@ -89,6 +90,14 @@ fn is_same_value(written: YamlNode, built: YamlNode) -> bool {
     let as_text = |json: &serde_json::Value| json.as_str().map_or(json.to_string(), String::from);
 
     written == built || as_text(&written) == as_text(&built)
+}
+
+/// kustomize gives a reference the prefix, the suffix and the hash of the object that it names.
+fn is_renamed(written: YamlNode, built: YamlNode, field: &[PathStep]) -> bool {
+    let is_a_name =
+        matches!(field.last(), Some(PathStep::Key(key)) if *key == "name" || key.ends_with("Name"));
+
+    is_a_name && !written.text().is_empty() && built.text().contains(written.text())
 }
 
 /// What is known of the field in one object, after some of the kustomizations.
@@ -337,6 +346,9 @@ impl<'t, 'a> Tracer<'t, 'a> {
         let root = kustomization.root();
 
         self.apply_replicas(&Excerpt::of(root), lineage);
+        if let Some(value) = self.label_from(root) {
+            lineage.writer = Some(Excerpt::of(value));
+        }
 
         if lineage.writer.is_some() && self.may_be_rewritten(root, folder) {
             lineage.writer = None;
@@ -348,6 +360,29 @@ impl<'t, 'a> Tracer<'t, 'a> {
             lineage.name(),
             root.str("nameSuffix")
         ));
+    }
+
+    /// The value that a kustomization's `labels` or `commonLabels` give the field, if that is a label.
+    fn label_from<'k>(&self, kustomization: YamlNode<'k>) -> Option<YamlNode<'k>> {
+        let [above @ .., PathStep::Key(holder), PathStep::Key(key)] = self.field else {
+            return None;
+        };
+        let is_reached_by = |entry: &YamlNode| match (above, *holder) {
+            ([PathStep::Key("metadata")], "labels") => true,
+            (_, "labels") => entry.is_true("includeSelectors") || entry.is_true("includeTemplates"),
+            _ => entry.is_true("includeSelectors"),
+        };
+        if !matches!(*holder, "labels" | "matchLabels" | "selector") {
+            return None;
+        }
+
+        // `commonLabels` are applied last, and reach every selector.
+        kustomization.get("commonLabels").get(key).or_else(|| {
+            let entries = kustomization.get("labels").items().rev();
+            entries
+                .filter(is_reached_by)
+                .find_map(|entry| entry.get("pairs").get(key))
+        })
     }
 
     /// Replacements and custom transformers can set any field, and are not followed. One that never
