@@ -114,18 +114,53 @@ fn a_namespace_that_stays_unknown_is_a_gap() {
 
 #[test]
 #[ignore = "needs helm"]
-fn a_found_chart_that_leaves_its_image_unset_fails_only_if_it_is_named() {
-    let project = Project::new();
-    let job = "apiVersion: batch/v1\nkind: Job\nmetadata: {name: web}\nspec:\n template:\n  spec:\n   restartPolicy: Never\n   containers:\n    - name: app\n      image: \"{{ .Values.name }}:1\"\n";
-    project
-        .write(
-            "web/Chart.yaml",
-            "apiVersion: v2\nname: web\nversion: 1.0.0\n",
-        )
-        .write("web/values.yaml", "name: ''\n")
-        .write("web/templates/job.yaml", job);
+fn a_found_chart_that_leaves_a_name_unset_fails_only_if_it_is_named() {
+    let job = "apiVersion: batch/v1\nkind: Job\nmetadata: {name: web}\nspec:\n template:\n  spec:\n   restartPolicy: Never\n   containers:\n    - name: app\n";
+    let image = "      image: \"{{ .Values.name }}:1\"\n";
+    let secret = "      image: web:1\n      env:\n       - name: URL\n         valueFrom:\n          secretKeyRef:\n           name: {{ .Values.name }}\n           key: url\n";
+    let claim = "      image: web:1\n   volumes:\n    - name: data\n      persistentVolumeClaim:\n       claimName: {{ .Values.name }}\n";
 
-    assert_eq!([".", "web"].map(|path| project.check(path).code), [0, 1]);
+    for rest in [image, secret, claim] {
+        let project = Project::new();
+        project
+            .write(
+                "web/Chart.yaml",
+                "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+            )
+            .write("web/values.yaml", "name: ''\n")
+            .write("web/templates/job.yaml", format!("{job}{rest}"));
+
+        let codes = [".", "web"].map(|path| project.check(path).code);
+        assert_eq!(codes, [0, 1], "{rest}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn an_unknown_value_excuses_only_a_failure_that_it_may_cause() {
+    for (template, code) in [
+        ("{{ .Values.account.create }}", 2),
+        ("{{ if .Values.replicas }}", 2),
+        ("kind: ConfigMap\n  metadata: {}\n", 2),
+        ("{{ include \"absent\" . }}", 2),
+        (
+            "{{ if ne (toString .Values.tag) \"1\" }}{{ fail \"wrong tag\" }}{{ end }}",
+            0,
+        ),
+        ("{{ if .Values.tag }}{{ semver .Values.tag }}{{ end }}", 0),
+        (
+            "{{ (get (dict \"1\" dict) (toString .Values.tag)).host }}",
+            0,
+        ),
+    ] {
+        let project = chart_with_a_quota();
+        let command = "helm upgrade --install web chart -n shop --wait --set tag=$TAG";
+        project
+            .write("chart/templates/more.yaml", template)
+            .write(".github/workflows/deploy.yml", workflow("", command));
+
+        assert_eq!(project.check(".").code, code, "{template}");
+    }
 }
 
 #[test]

@@ -113,12 +113,20 @@ impl Chart {
             drops_defaults: self.drops_defaults,
         };
         let values = Vec::from_iter(self.values.iter().cloned().map(ValuesInput::AsItIs));
-        let output = command.run(&values, &self.set, context).map_err(|error| {
-            self.blamed(
-                template::problem(error, &home, &self.values),
-                chart,
-                context,
-            )
+        let run = |set: &[SetValue]| {
+            command
+                .run(&values, set, context)
+                .map_err(|error| template::problem(error, &home, &self.values))
+        };
+        let output = run(&self.set).map_err(|problem| {
+            if problem.kind == ProblemKind::NotRendered
+                && (self.may_be_for_want_of_a_value(&problem, chart, context)
+                    || self.may_be_for_a_placeholder(&problem, |set| run(set).err()))
+            {
+                problem.of_kind(ProblemKind::LacksValue)
+            } else {
+                problem
+            }
         })?;
 
         let origin = match self.namespace {
@@ -133,10 +141,13 @@ impl Chart {
         })
     }
 
-    /// Tells a failure that may be for want of a value from one of a chart that is broken.
-    fn blamed(&self, problem: Problem, chart: &ChartTree, context: RenderContext) -> Problem {
-        let mut set = self.set.iter();
-        let has_placeholder = set.any(|value| guesses::has_placeholder(&value.assignment));
+    /// Tells a failure that whoever installs the chart may not meet from one of a chart that is broken.
+    fn may_be_for_want_of_a_value(
+        &self,
+        problem: &Problem,
+        chart: &ChartTree,
+        context: RenderContext,
+    ) -> bool {
         let is_for_werf = context.files.is_file(&self.path.join("../werf.yaml"));
         let may_lack_one = self.may_lack_values
             && (is_for_werf || guesses::contains_any(&problem.message, MISSING_VALUE_SIGNS));
@@ -144,13 +155,24 @@ impl Chart {
         let lacks_the_cluster = (self.may_lack_values || self.declared_in.is_some())
             && stand_ins::is_about_the_cluster(&problem.message, chart, context.files);
 
-        if problem.kind == ProblemKind::NotRendered
-            && (has_placeholder || may_lack_one || lacks_the_cluster)
-        {
-            problem.of_kind(ProblemKind::LacksValue)
-        } else {
-            problem
+        may_lack_one || lacks_the_cluster
+    }
+
+    /// Nearly every pipeline sets a tag that is not known here, which must not excuse a chart that is
+    /// broken anyway. `failure_with` renders the chart under other flags.
+    fn may_be_for_a_placeholder(
+        &self,
+        problem: &Problem,
+        failure_with: impl Fn(&[SetValue]) -> Option<Problem>,
+    ) -> bool {
+        let mut known = self.set.clone();
+        known.retain(|value| !guesses::has_placeholder(&value.assignment));
+        if known.len() == self.set.len() {
+            return false;
         }
+
+        !stand_ins::is_of_the_template(&problem.message)
+            || failure_with(&known).is_none_or(|other| other.message != problem.message)
     }
 
     /// Renders it with the values of its own tests, or else with a placeholder for each value that it
@@ -225,14 +247,11 @@ impl Renderer for Chart {
             Err(problem) if problem.kind == ProblemKind::LacksValue && self.may_lack_values => self
                 .with_stand_ins(&problem, &chart, context)
                 .ok_or(problem),
-            Ok(rendering)
-                if self.may_lack_values
-                    && stand_ins::has_unset_image(&rendering.manifests.text) =>
-            {
-                Ok(Rendering {
-                    doubt: Some(Doubt::StandInValues(vec!["an image left unset".into()])),
-                    ..rendering
-                })
+            Ok(mut rendering) if self.may_lack_values => {
+                if let Some(unset) = stand_ins::left_unset(&rendering.manifests.text) {
+                    rendering.doubt = Some(Doubt::StandInValues(vec![unset.into()]));
+                }
+                Ok(rendering)
             }
             result => result,
         };

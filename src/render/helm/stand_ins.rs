@@ -8,6 +8,7 @@ use regex::Regex;
 use super::subcharts::ChartTree;
 use super::values::SetValue;
 use crate::files::Files;
+use crate::guesses;
 use crate::paths;
 
 /// Each one costs another run of helm.
@@ -26,8 +27,32 @@ static UNSET_IMAGE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!(r#"(?m)^[ -]+image: +["']?{image}["']? *$"#)).ok()
 });
 
-/// Whether a rendering shows that its chart leaves an image for whoever installs it to set.
-pub(super) fn has_unset_image(manifests: &str) -> bool {
+/// It matches a reference whose name is written, and is empty. The `key` of a variable may come first.
+static UNSET_REFERENCE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let reference = "(?:secret|configMap)(?:Key)?Ref|secret|configMap|persistentVolumeClaim";
+    let name = r#"(?:name|secretName|claimName): *(?:""|'')? *\r?$"#;
+    let between = r"(?:\s+(?:key|optional|defaultMode|readOnly): .*)*";
+    Regex::new(&format!(r"(?m)^[ -]+(?:{reference}):{between}\s+{name}")).ok()
+});
+
+/// What a rendering shows that its chart leaves for whoever installs it to set.
+pub(super) fn left_unset(manifests: &str) -> Option<&'static str> {
+    if has_unset_image(manifests) {
+        Some("an image left unset")
+    } else if has_unset_reference(manifests) {
+        Some("a Secret, a ConfigMap or a claim left unnamed")
+    } else {
+        None
+    }
+}
+
+fn has_unset_reference(manifests: &str) -> bool {
+    UNSET_REFERENCE
+        .as_ref()
+        .is_some_and(|pattern| pattern.is_match(manifests))
+}
+
+fn has_unset_image(manifests: &str) -> bool {
     UNSET_IMAGE
         .as_ref()
         .is_some_and(|pattern| pattern.is_match(manifests))
@@ -68,6 +93,16 @@ pub(super) fn lacking(complaint: &str, chart: &ChartTree, files: &Files) -> Opti
     Some(names_in(line)).filter(|names| !names.is_empty() && line.contains("required"))
 }
 
+/// Whether a complaint is of a template's syntax or output, or of something that it names and that is
+/// absent, such as `.Values.account`. Any other may be the chart's refusal of a value.
+pub(super) fn is_of_the_template(complaint: &str) -> bool {
+    let is_of_an_absent_mapping = complaint
+        .rsplit_once(" at <")
+        .is_some_and(|(_, last)| last.starts_with(".Values.") && last.contains("nil pointer"));
+
+    is_of_an_absent_mapping || guesses::contains_any(complaint, &["parse error", "no template \""])
+}
+
 /// Whether a template has refused to go on, and asks what the cluster serves or holds.
 pub(super) fn is_about_the_cluster(complaint: &str, chart: &ChartTree, files: &Files) -> bool {
     let places = PLACE
@@ -92,6 +127,22 @@ pub(super) fn placeholder_for(name: &str) -> SetValue {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_reference_with_an_empty_name_is_unset() {
+        for (text, expected) in [
+            ("  secretKeyRef:\n    name: \n    key: url\n", true),
+            ("  secretKeyRef:\n    key: url\n    name: \"\"\n", true),
+            ("  - configMapRef:\r\n      name:\r\n", true),
+            ("  persistentVolumeClaim:\n    claimName: ''\n", true),
+            ("  secretKeyRef:\n    name: db\n    key: url\n", false),
+            ("  secretKeyRef:\n    key: url\n", false),
+            ("  secretRef:\n    properties:\n      name:\n", false),
+            ("  tls:\n    - secretName:\n", false),
+        ] {
+            assert_eq!(has_unset_reference(text), expected, "{text}");
+        }
+    }
 
     #[test]
     fn an_image_with_a_part_left_out_is_unset() {
