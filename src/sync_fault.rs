@@ -18,6 +18,8 @@ pub enum SyncFaultCause {
     /// Flux's substitution cannot parse this text.
     BadSubstitution(String),
     BadVariableName,
+    /// No source of Flux's substitution has the variable of this name, and it has no default.
+    UnsetVariable(String),
     /// Flux lists a YAML file that holds something other than objects.
     NoManifest,
     /// A kustomization has `helmCharts`, which Flux does not enable.
@@ -36,6 +38,18 @@ pub enum SyncFaultCause {
     /// The object has this many bytes as JSON.
     TooLarge(usize),
     UnservedKind,
+}
+
+/// A `${...}` that Flux's substitution stops at.
+#[derive(Debug, Clone)]
+pub struct VariableFault {
+    pub cause: SyncFaultCause,
+    /// A value of the repository's files that holds it, if one was found.
+    pub written: Option<Excerpt>,
+    /// The value that holds it in the build, before the variables are filled in.
+    pub built: Excerpt,
+    /// The position of that value's document in the build.
+    pub position: usize,
 }
 
 impl SyncFault {

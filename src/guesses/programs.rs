@@ -1,5 +1,7 @@
 //! What the programs of a pipeline are taken to do, and what their failures are taken to mean.
 
+use std::collections::BTreeSet;
+
 use super::words::contains_any;
 
 /// A failure of helm that says one of these is taken to be for want of a value.
@@ -129,4 +131,28 @@ pub fn installs_helm_4(pipeline: &str) -> bool {
     const IMAGES_AND_SCRIPTS: &[&str] = &["helm:4", "helm-v4", "get-helm-4"];
 
     contains_any(pipeline, IMAGES_AND_SCRIPTS)
+}
+
+/// The variables to which a text, if it is a shell script, gives values of its own. A line such as
+/// `HOST=${HOST}` takes the value from elsewhere.
+pub fn shell_variables(script: &str) -> BTreeSet<&str> {
+    let mut own = BTreeSet::new();
+    let mut given = BTreeSet::new();
+
+    for line in script.lines() {
+        let mut words = line
+            .split_whitespace()
+            .skip_while(|word| matches!(*word, "export" | "local" | "readonly"));
+        let name = match (words.next(), words.next(), words.next()) {
+            (Some("for"), Some(name), Some("in")) => Some(name),
+            (first, ..) => first.and_then(|word| Some(word.split_once('=')?.0)),
+        };
+
+        match name {
+            Some(name) if line.contains(&format!("${{{name}")) => given.insert(name),
+            Some(name) => own.insert(name),
+            None => continue,
+        };
+    }
+    &own - &given
 }

@@ -10,6 +10,7 @@ use crate::doubt::Doubt;
 use crate::files::Files;
 use crate::gap::Gap;
 use crate::problem::{Problem, Remark};
+use crate::sync_fault::VariableFault;
 use crate::yaml::Source;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,8 +69,8 @@ pub struct Rendering {
     pub remarks: Vec<Remark>,
     /// It is given if something in it only stands in for what gets deployed.
     pub doubt: Option<Doubt>,
-    /// The start of the first `${...}` in it that Flux's substitution cannot parse.
-    pub unparsed_variable: Option<String>,
+    /// The first `${...}` in it that Flux's substitution stops at.
+    pub variable_fault: Option<VariableFault>,
 }
 
 impl Rendering {
@@ -81,7 +82,7 @@ impl Rendering {
             gaps: Vec::new(),
             remarks: Vec::new(),
             doubt: None,
-            unparsed_variable: None,
+            variable_fault: None,
         }
     }
 }

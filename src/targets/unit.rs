@@ -21,8 +21,7 @@ use crate::render::helm::CHART_FILE;
 use crate::render::kustomize::Overlay;
 use crate::render::terraform::HELM_RELEASE;
 use crate::render::{RenderContext, Renderer, RendererKind};
-use crate::sync_fault::SyncFault;
-use crate::sync_fault::SyncFaultCause;
+use crate::sync_fault::{SyncFault, SyncFaultCause, VariableFault};
 use crate::yaml::Document;
 use crate::yaml::Origin;
 use crate::yaml::YamlNode;
@@ -340,7 +339,7 @@ impl Unit {
                             omissions,
                         ))
                     });
-                    let unparsed = rendering.unparsed_variable.clone();
+                    let variable_fault = rendering.variable_fault.clone();
                     let file = ManifestFile::rendered(rendering, omissions);
                     if let Some(resource) = self
                         .deployment()
@@ -351,10 +350,10 @@ impl Unit {
                             .iter_mut()
                             .for_each(|gap| gap.subject = Some(resource.clone()));
                     }
-                    if let Some((text, deployment)) = unparsed.zip(self.deployment()) {
+                    if let Some((fault, deployment)) = variable_fault.zip(self.deployment()) {
                         rendered
                             .faults
-                            .extend(deployment.fault_of_variable(text, &file));
+                            .extend(deployment.fault_of_variable(fault, &file));
                     }
                     files.push(file);
                 }
@@ -459,16 +458,18 @@ impl Declared {
 }
 
 impl Deployment {
-    fn fault_of_variable(&self, text: String, file: &ManifestFile) -> Option<SyncFault> {
-        let mut roots = file.documents.iter().map(Document::root);
-        let at = roots.find_map(|root| root.find(&|value| value.text().contains(&text)))?;
+    fn fault_of_variable(&self, fault: VariableFault, file: &ManifestFile) -> Option<SyncFault> {
+        let at = fault.written.or_else(|| {
+            let filled = file.documents.get(fault.position)?.root();
+            let twin = filled.follow_by_position(&fault.built.value().path())?;
+            Some(Excerpt::of(twin))
+        })?;
 
-        let cause = SyncFaultCause::BadSubstitution(text);
-        Some(SyncFault::new(
-            self.applier.name.clone(),
-            cause,
-            Excerpt::of(at),
-        ))
+        Some(SyncFault {
+            // Whether Flux stops at an unset variable depends on its version and its feature gates.
+            is_certain: !matches!(fault.cause, SyncFaultCause::UnsetVariable(_)),
+            ..SyncFault::new(self.applier.name.clone(), fault.cause, at)
+        })
     }
 
     /// Notes what was left out of the unit. `failure` is why it did not render, if it did not.

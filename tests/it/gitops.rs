@@ -307,3 +307,62 @@ fn a_commit_that_no_release_has_a_part_in_renders_no_chart() {
         assert!(!log_of(arguments).contains("helm"), "{arguments}");
     }
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_variable_that_nothing_sets_is_a_warning_on_its_line() {
+    let image = "image: registry.example/app:1.0";
+    let with_field = |field: &str| {
+        let project = case("flux-postbuild-substitute");
+        project.edit(
+            "apps/web.yaml",
+            image,
+            &format!("{image}\n          {field}"),
+        );
+        project
+    };
+
+    for field in ["args: [sh, -c, 'echo ${HOME}']", "workingDir: ${HOME}"] {
+        let project = with_field(field);
+        let report = project.check("--select sync-refused");
+        assert_eq!(report.findings(), ["warning sync-refused"], "{field}");
+        assert_eq!(report.place("sync-refused"), "apps/web.yaml:17", "{field}");
+
+        // A Secret that only the cluster has may set it.
+        project.edit(
+            "clusters/prod/apps.yaml",
+            "substituteFrom:",
+            "substituteFrom:\n      - {kind: Secret, name: elsewhere}",
+        );
+        assert_eq!(project.check("--select sync-refused").findings().len(), 0);
+    }
+
+    let script =
+        with_field("args:\n            - |\n              true\n              echo ${HOME}");
+    assert_eq!(script.check("").place("sync-refused"), "apps/web.yaml:20");
+
+    let escaped = with_field("args: [sh, -c, 'echo $${HOME} ${LEVEL:=info}']");
+    assert_eq!(escaped.check("--select sync-refused").findings().len(), 0);
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn an_unset_variable_is_found_in_a_generators_file() {
+    for (name, text, place) in [
+        (
+            "board.json",
+            "{\n\"source\": \"${DS}\"}",
+            "apps/board.json:2",
+        ),
+        ("start.sh", "echo ${HOME}", "apps/kustomization.yaml:null"),
+    ] {
+        let project = case("flux-postbuild-substitute");
+        let generator = format!("{{name: files, namespace: shop, files: [{name}]}}");
+        project.write(&format!("apps/{name}"), text).write(
+            "apps/kustomization.yaml",
+            format!("resources: [web.yaml]\nconfigMapGenerator: [{generator}]\n"),
+        );
+
+        assert_eq!(project.check("").place("sync-refused"), place);
+    }
+}

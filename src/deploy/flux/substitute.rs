@@ -12,7 +12,9 @@ use crate::problem::Problem;
 use crate::render::filled::{self, Variable};
 use crate::render::kustomize::Overlay;
 use crate::render::{RenderContext, Renderer, RendererKind, Rendering, Traced};
-use crate::yaml::{self, Excerpt, Lookup};
+use crate::sync_fault::{SyncFaultCause, VariableFault};
+use crate::yaml::{self, Document, Excerpt, Lookup, YamlNode};
+use crate::{files, guesses, paths};
 
 const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
@@ -34,6 +36,35 @@ impl Variables {
     /// What cannot be known stays as it is written, and so is a placeholder.
     pub fn fill(&self, text: &str) -> String {
         self.fill_to_depth(text, DEEPEST)
+    }
+
+    /// The name of the first plain `${name}` that no source gives. kustomize-controller refuses it from
+    /// 1.9 on, under `StrictPostBuildSubstitutions`. Earlier versions fill in nothing.
+    fn first_unset<'t>(&self, text: &'t str) -> Option<&'t str> {
+        // A source that was not seen may set any variable, but hardly one that is a script's own.
+        let own = self.may_have_more.then(|| guesses::shell_variables(text));
+        let is_unset = |name: &str| {
+            !self.known.contains_key(name) && own.as_ref().is_none_or(|own| own.contains(name))
+        };
+
+        // `$$` is a literal `$`, so no variable starts inside one.
+        let starts = text.split("$$").flat_map(|part| part.split("${").skip(1));
+        let mut names = starts.filter_map(|rest| Some(rest.split_once('}')?.0));
+        names.find(|name| !name.is_empty() && name.chars().all(is_of_a_name) && is_unset(name))
+    }
+
+    /// What Flux stops at in a text. It parses all of it before it looks a variable up.
+    fn fault_in(&self, text: &str) -> Option<SyncFaultCause> {
+        if !text.contains("${") {
+            return None;
+        }
+
+        match first_unparsable(text) {
+            Some(start) => Some(SyncFaultCause::BadSubstitution(start.into())),
+            None => Some(SyncFaultCause::UnsetVariable(
+                self.first_unset(text)?.into(),
+            )),
+        }
     }
 
     fn fill_to_depth(&self, text: &str, depth: usize) -> String {
@@ -90,10 +121,13 @@ impl Variables {
     }
 }
 
+fn is_of_a_name(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
 /// The first variable on which `parseFunc` is certain to fail, as far as its first wrong letter. Flux
 /// knows fewer operations than bash: it has no arrays, no `${!name}` and no `${name-default}`.
 pub fn first_unparsable(text: &str) -> Option<&str> {
-    let is_of_a_name = |letter: char| letter.is_alphanumeric() || letter == '_';
     let mut rest = text;
 
     loop {
@@ -213,6 +247,61 @@ pub(super) struct Substitution {
     pub variables: Variables,
 }
 
+impl Substitution {
+    /// The first variable of a build that Flux stops at.
+    fn fault(&self, built: &[Document], context: RenderContext) -> Option<VariableFault> {
+        if self.variables.known.is_empty() && !self.variables.has_more {
+            return None;
+        }
+
+        let mut faults = Vec::new();
+        for (position, document) in built.iter().enumerate() {
+            if is_switched_off(document) {
+                continue;
+            }
+            document.root().walk(&mut |value| {
+                if let Some(cause) = self.variables.fault_in(value.text()) {
+                    faults.push((cause, value, position));
+                }
+            });
+        }
+
+        // An unset variable is the lesser fault, since not every Flux stops at it.
+        let (cause, value, position) = faults
+            .into_iter()
+            .min_by_key(|(cause, ..)| matches!(cause, SyncFaultCause::UnsetVariable(_)))?;
+        Some(VariableFault {
+            written: self.written_with(&cause, context),
+            built: Excerpt::of(value),
+            cause,
+            position,
+        })
+    }
+
+    /// Variables often stand in a generator's file or in a patch for many objects, which a trace does
+    /// not reach. They come through a build unchanged, so a search of its files finds them.
+    fn written_with(&self, cause: &SyncFaultCause, context: RenderContext) -> Option<Excerpt> {
+        let has_it =
+            |value: YamlNode| self.variables.fault_in(value.text()).as_ref() == Some(cause);
+
+        let inputs = self.overlay.inputs(context);
+        let manifests = inputs
+            .iter()
+            .filter(|path| paths::is_yaml_or_json(path) && !files::is_cached(path));
+        manifests
+            .flat_map(|path| context.files.documents(path))
+            .filter(|document| !is_switched_off(document))
+            .find_map(|document| document.root().find(&has_it).map(Excerpt::of))
+    }
+}
+
+fn is_switched_off(document: &Document) -> bool {
+    let metadata = document.root().get("metadata");
+    ["labels", "annotations"]
+        .iter()
+        .any(|field| metadata.get(field).str(SWITCH) == "disabled")
+}
+
 impl Renderer for Substitution {
     fn kind(&self) -> RendererKind {
         self.overlay.kind()
@@ -232,29 +321,19 @@ impl Renderer for Substitution {
             return Ok(built);
         }
 
-        let has_variables = !self.variables.known.is_empty() || self.variables.has_more;
-        let mut unparsed_variable = None;
+        let documents = yaml::parse_valid(&built.manifests);
         let mut filled = String::new();
-        for document in yaml::parse_valid(&built.manifests) {
-            let metadata = document.root().get("metadata");
-            let is_off = ["labels", "annotations"]
-                .iter()
-                .any(|field| metadata.get(field).str(SWITCH) == "disabled");
+        for document in &documents {
             let written = text[document.range.clone()]
                 .trim_start_matches("---")
                 .trim_start_matches(['\r', '\n']);
 
-            if has_variables && !is_off {
-                unparsed_variable =
-                    unparsed_variable.or(first_unparsable(written).map(String::from));
-            }
-
             filled += "---\n";
-            filled += &if is_off {
-                written.into()
+            if is_switched_off(document) {
+                filled += written;
             } else {
-                self.variables.fill(written)
-            };
+                filled += &self.variables.fill(written);
+            }
         }
 
         let known = self.variables.known.iter();
@@ -267,7 +346,7 @@ impl Renderer for Substitution {
             })
             .collect();
         let built = Rendering {
-            unparsed_variable,
+            variable_fault: self.fault(&documents, context),
             ..built
         };
         Ok(built.reworked(filled, move |query, earlier| {
@@ -312,6 +391,32 @@ mod tests {
             ("${SEALED:=1} ${X", "${SEALED:=1} ${X"),
         ] {
             assert_eq!(variables().fill(text), expected);
+        }
+    }
+
+    #[test]
+    fn a_variable_is_unset_if_it_has_no_source_and_no_default() {
+        for (text, expected) in [
+            ("${X} ${SEALED} $NONE ${NONE:=1}", None),
+            ("$${NONE} $$$${NONE}", None),
+            ("$$${NONE}", Some("NONE")),
+            ("${X:=${NONE}}", Some("NONE")),
+            ("echo $${A} ${B}", Some("B")),
+        ] {
+            assert_eq!(variables().first_unset(text), expected, "{text}");
+        }
+
+        let incomplete = Variables {
+            may_have_more: true,
+            ..variables()
+        };
+        for (text, expected) in [
+            ("${NONE}", None),
+            ("export HOST=${HOST}\nping ${HOST}", None),
+            ("HOST=db\nping ${HOST}", Some("HOST")),
+            ("  for host in a b; do\n ping ${host}; done", Some("host")),
+        ] {
+            assert_eq!(incomplete.first_unset(text), expected, "{text}");
         }
     }
 

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use crate::applier::{Applier, ApplierName, DeployTool};
 use crate::config::Severity;
 use crate::finding::Findings;
@@ -202,16 +204,31 @@ fn report<'a>(refused: &Refused<'a>, context: &TargetContext<'a>, findings: &mut
         ),
     };
 
-    findings
-        .add(
-            severity,
-            refused.object,
-            format!("{} {verb} deployed: {claim}", refused.applier),
-        )
-        .at(refused.at, label)
-        .about(id)
-        .note(consequence)
-        .help(cure);
+    let title = format!("{} {verb} deployed: {claim}", refused.applier);
+    let finding = findings.add(severity, refused.object, title);
+    match variable_among_lines(refused) {
+        Some(span) => finding.at_part(refused.at, span, label),
+        None => finding.at(refused.at, label),
+    };
+    finding.about(id).note(consequence).help(cure);
+}
+
+/// Where the variable at fault stands in a file's value of many lines, such as a script.
+fn variable_among_lines(refused: &Refused) -> Option<Range<usize>> {
+    let variable = match &refused.cause {
+        SyncFaultCause::BadSubstitution(start) => start.clone(),
+        SyncFaultCause::UnsetVariable(name) => format!("${{{name}}}"),
+        _ => return None,
+    };
+    let written = refused.at.written();
+    if !written.contains('\n') || refused.at.source().origin != Origin::File {
+        return None;
+    }
+
+    let mut starts = written.match_indices(&variable).map(|(start, _)| start);
+    let unescaped = starts.find(|&start| !written[..start].ends_with('$'))?;
+    let start = refused.at.span().start + unescaped;
+    Some(start..start + variable.len())
 }
 
 struct Words {
@@ -245,6 +262,15 @@ impl Words {
                 "postBuild reads every `${` as a variable of its own",
                 "write `$${` for a literal `${`, or annotate the object with \
                  kustomize.toolkit.fluxcd.io/substitute: disabled",
+            ),
+            SyncFaultCause::UnsetVariable(name) => Self::new(
+                "unset variable",
+                format!("nothing sets the variable {name}"),
+                format!("Flux 2.9 stops at `${{{name}}}`, and earlier versions leave it empty"),
+                format!(
+                    "write `$${{{name}}}` if it is meant for a script or a program, or set it under \
+                     postBuild.substitute"
+                ),
             ),
             SyncFaultCause::BadVariableName => Self::new(
                 "variable",
