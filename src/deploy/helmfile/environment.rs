@@ -99,8 +99,7 @@ impl Environment {
             return;
         }
 
-        // helmfile passes over a file that does not define the environment.
-        if self.name.is_some() && !state.environment_names().contains(state.environment) {
+        if self.name.is_some() && !state.is_in_its_environment() {
             self.claim_charts_near(file, context);
             self.read.append(&mut state.read);
             return;

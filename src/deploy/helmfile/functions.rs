@@ -4,6 +4,7 @@
 //! The functions are those of `createFuncMap` in
 //! <https://github.com/helmfile/helmfile/blob/main/pkg/tmpl/context_funcs.go>.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -18,6 +19,22 @@ static CALL: LazyLock<Option<Regex>> = LazyLock::new(|| {
     ))
     .ok()
 });
+
+/// It matches a text that is made of the environment's name, with the parts before and after that.
+static WITH_ENVIRONMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r#"\(\s*printf\s+"([^"%]*)%s([^"%]*)"\s+\$?\.Environment\.Name\s*\)"#).ok()
+});
+
+/// Writes out each `(printf "values/%s.yaml" .Environment.Name)`, since only a file whose path is
+/// written out can be read before helm runs.
+pub fn with_environment<'t>(template: &'t str, name: &str) -> Cow<'t, str> {
+    let Some(pattern) = &*WITH_ENVIRONMENT else {
+        return template.into();
+    };
+    pattern.replace_all(template, |found: &Captures| {
+        format!(r#""{}{}{}""#, &found[1], name, &found[2])
+    })
+}
 
 /// `read` gives the text of a file of the repository.
 pub fn rewrite(template: &str, read: &mut impl FnMut(&str) -> Option<String>) -> String {
@@ -128,6 +145,24 @@ fn count_arguments(rest: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_path_of_the_environments_name_is_written_out() {
+        for (template, expected) in [
+            (
+                r#"{{ isFile (printf "a/%s.yaml" .Environment.Name) }}"#,
+                Some(r#"{{ isFile "a/live.yaml" }}"#),
+            ),
+            (
+                r#"{{ readFile ( printf "%s" $.Environment.Name ) }}"#,
+                Some(r#"{{ readFile "live" }}"#),
+            ),
+            (r#"{{ (printf "%s/%s" .Environment.Name .A) }}"#, None),
+        ] {
+            let expected = expected.unwrap_or(template);
+            assert_eq!(with_environment(template, "live"), expected);
+        }
+    }
 
     #[test]
     fn helmfile_s_own_functions_become_helm_s() {

@@ -50,6 +50,8 @@ pub(super) struct State<'s> {
     pub read: Vec<PathBuf>,
     /// Something that gives values and could not be read.
     pub unseen: Option<UnseenInput>,
+    /// How many values files were absent, and passed over under a `missingFileHandler`.
+    pub skipped_count: usize,
 }
 
 impl<'s> State<'s> {
@@ -67,6 +69,7 @@ impl<'s> State<'s> {
             values_path_prefix: String::new(),
             read: Vec::new(),
             unseen: None,
+            skipped_count: 0,
         }
     }
 
@@ -191,6 +194,13 @@ impl<'s> State<'s> {
             .collect()
     }
 
+    /// helmfile passes over a file that does not define the environment, unless that defines none at
+    /// all and the helmfile above it hands it values.
+    pub fn is_in_its_environment(&self) -> bool {
+        let names = self.environment_names();
+        names.contains(self.environment) || (names.is_empty() && !self.from_parent.is_empty())
+    }
+
     pub fn values(&self) -> Value {
         let mut values = json!({});
         for mapping in self.value_mappings() {
@@ -249,6 +259,8 @@ impl<'s> State<'s> {
                     self.unseen = Some(UnseenInput::File(name.clone()));
                 } else if if_missing == IfMissing::Fail {
                     return Err(Absence::File(path).into());
+                } else {
+                    self.skipped_count += 1;
                 }
             }
             for source in sources {
@@ -316,7 +328,8 @@ impl<'s> State<'s> {
         } else {
             template
         };
-        let text = functions::rewrite(template, &mut |path| {
+        let template = functions::with_environment(template, self.environment);
+        let text = functions::rewrite(&template, &mut |path| {
             Some(
                 self.read_file(&paths::join(&self.folder, path))?
                     .text
