@@ -202,9 +202,12 @@ impl<'r, 's> Release<'r, 's> {
                     ..Chart::default()
                 };
                 self.state.values_path_prefix = self.text("valuesPathPrefix")?;
+                let skipped_before = self.state.skipped_count;
                 let added = self.add_values(&mut chart);
                 self.state.values_path_prefix.clear();
                 added?;
+                // An optional file is often the one with the passwords, which each user writes.
+                chart.may_lack_values = self.state.skipped_count > skipped_before;
                 let unseen = self.state.unseen.clone();
                 Deployable {
                     doubt: unseen
