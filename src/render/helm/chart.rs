@@ -150,7 +150,13 @@ impl Chart {
     ) -> bool {
         let is_for_werf = context.files.is_file(&self.path.join("../werf.yaml"));
         let may_lack_one = self.may_lack_values
-            && (is_for_werf || guesses::contains_any(&problem.message, MISSING_VALUE_SIGNS));
+            && (is_for_werf
+                || guesses::contains_any(&problem.message, MISSING_VALUE_SIGNS)
+                || stand_ins::is_about_unfilled_metadata(
+                    &problem.message,
+                    &self.path,
+                    context.files,
+                ));
 
         let lacks_the_cluster = (self.may_lack_values || self.declared_in.is_some())
             && stand_ins::is_about_the_cluster(&problem.message, chart, context.files);

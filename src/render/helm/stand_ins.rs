@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::dependencies::CHART_FILE;
 use super::subcharts::ChartTree;
 use super::values::SetValue;
 use crate::files::Files;
@@ -101,6 +102,19 @@ pub(super) fn is_of_the_template(complaint: &str) -> bool {
         .is_some_and(|(_, last)| last.starts_with(".Values.") && last.contains("nil pointer"));
 
     is_of_an_absent_mapping || guesses::contains_any(complaint, &["parse error", "no template \""])
+}
+
+/// Whether helm has refused a `Chart.yaml` that is still to be filled in, as a scaffold's is.
+pub(super) fn is_about_unfilled_metadata(complaint: &str, chart: &Path, files: &Files) -> bool {
+    let is_unfilled = |line: &str| {
+        !line.trim_start().starts_with('#')
+            && (guesses::has_placeholder(line) || guesses::has_sed_token(line))
+    };
+
+    guesses::contains_any(complaint, &[CHART_FILE, "chart.metadata"])
+        && files
+            .read(&chart.join(CHART_FILE))
+            .is_ok_and(|source| source.text.lines().any(is_unfilled))
 }
 
 /// Whether a template has refused to go on, and asks what the cluster serves or holds.
