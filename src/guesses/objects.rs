@@ -89,3 +89,20 @@ pub const AUTOSCALER_OBJECTS: &[(&str, &str)] = &[
     ("Deployment", "cluster-autoscaler"),
     ("Pod", "cluster-autoscaler"),
 ];
+
+/// Whether objects of a kind are commonly put in the namespace of the tool that reads them, and not in
+/// that of their application.
+pub fn is_kept_with_its_tool(group: &str, kind: &str) -> bool {
+    matches!(
+        (group, kind),
+        ("velero.io" | "grafana.integreatly.org", _)
+            | (
+                "argoproj.io",
+                "Application" | "ApplicationSet" | "AppProject"
+            )
+            | (
+                "monitoring.coreos.com",
+                "ServiceMonitor" | "PodMonitor" | "PrometheusRule" | "Probe"
+            )
+    )
+}

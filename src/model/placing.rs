@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::header::Header;
 use super::kinds;
+use crate::guesses;
 use crate::yaml::{Lookup, YamlNode};
 
 /// Helm's convention gives every object of a release this label.
@@ -97,7 +98,8 @@ impl<'a> KnownHomes<'a> {
 }
 
 /// Whether a namespace is named only in the folders of some other application than those whose
-/// workloads name none. A log shipper in `extras/`, say, tells nothing of where `k8s/` goes.
+/// workloads name none, or by objects that are handed to a tool there. A log shipper in `extras/` or
+/// a backup's Schedule in `velero`, say, tells nothing of where `k8s/` goes.
 pub(super) fn is_only_an_add_ons(namespace: &str, headers: &[Header]) -> bool {
     fn folders_above<'a>(header: &Header<'a>) -> impl Iterator<Item = &'a Path> {
         header.yaml.source().path.ancestors().skip(1)
@@ -120,7 +122,8 @@ pub(super) fn is_only_an_add_ons(namespace: &str, headers: &[Header]) -> bool {
 
     let naming = headers
         .iter()
-        .filter(|header| header.mentioned_namespace() == Some(namespace));
+        .filter(|header| header.mentioned_namespace() == Some(namespace))
+        .filter(|header| !guesses::is_kept_with_its_tool(header.group(), header.kind));
     naming
         .filter_map(|header| folders_above(header).next())
         .all(|folder| of_placed.contains(folder) && !of_unplaced.contains(folder))
