@@ -421,3 +421,95 @@ fn a_chart_that_gets_its_version_when_it_is_packaged_is_a_gap() {
         assert_eq!(project.check("chart").code, 2);
     }
 }
+
+#[test]
+fn a_tools_namespace_is_not_given_to_the_workloads() {
+    for (version, kind, expected) in [
+        ("velero.io/v1", "Schedule", "default"),
+        ("monitoring.coreos.com/v1", "ServiceMonitor", "default"),
+        ("v1", "ConfigMap", "tools"),
+    ] {
+        let other = with_metadata(&object(version, kind, "web", ""), "namespace: tools");
+        let report = Project::of(&[&deployment("web", 1, "1Gi"), &other]).check("");
+
+        assert_eq!(report.rollout()["namespace"], expected, "{kind}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_whose_metadata_is_still_to_be_filled_in_is_a_gap() {
+    for (name, code) in [("%%NAME%%", 0), ("{{ name }}", 0), ("[web", 2)] {
+        let project = chart_with_a_quota();
+        project.edit("chart/Chart.yaml", "name: web", &format!("name: {name}"));
+
+        assert_eq!(project.check(".").code, code, "{name}");
+        assert_eq!(project.check("chart").code, 2, "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_nested_helmfile_with_no_environments_is_played_if_it_is_handed_values() {
+    for (values, environments, count) in [
+        (", values: [{region: east}]", "", 1),
+        (
+            ", values: [{region: east}]",
+            "environments: {dev: {}}\n---\n",
+            0,
+        ),
+        ("", "", 0),
+    ] {
+        let project = chart_with_a_quota();
+        let releases = "releases: [{name: web, namespace: shop, chart: ../chart}]\n";
+        project
+            .write(
+                "helmfile.yaml",
+                format!("environments: {{live: {{}}}}\n---\nhelmfiles: [{{path: parts/web.yaml{values}}}]\n"),
+            )
+            .write("parts/web.yaml", format!("{environments}{releases}"));
+
+        let report = project.check("helmfile.yaml");
+        assert_eq!(
+            report.all("rollouts").len(),
+            count,
+            "{values} {environments}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_helmfile_inside_its_chart_is_read() {
+    let project = chart_with_a_quota();
+    project.write(
+        "chart/helmfile.yaml",
+        "releases: [{name: web, namespace: shop, chart: ., values: [{replicas: 2}]}]\n",
+    );
+
+    assert_eq!(project.check(".").findings(), ["error quota-deadlock"]);
+
+    for arguments in ["chart --cluster platform", ". --set replicas=1"] {
+        let report = project.check(&format!("{arguments} -n shop"));
+        assert_eq!(report.verdicts(), ["completes"], "{arguments}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_release_may_lack_a_value_where_an_optional_file_is_absent() {
+    for (values, code) in [("[absent.yaml]", 0), ("[]", 2)] {
+        let project = chart_with_a_quota();
+        project
+            .write(
+                "chart/templates/check.yaml",
+                "{{ $_ := required \"give a password\" .Values.password }}",
+            )
+            .write(
+                "helmfile.yaml",
+                format!("missingFileHandler: Warn\nreleases: [{{name: web, chart: ./chart, values: {values}}}]\n"),
+            );
+
+        assert_eq!(project.check(".").code, code, "{values}");
+    }
+}

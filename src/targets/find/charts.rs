@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::values_files::{self, Layering, ValuesFile};
 use crate::ci::{Action, DeployStep, Pipeline, ReleaseOptions};
 use crate::config::TargetSettings;
-use crate::deploy;
+use crate::deploy::{self, helmfile};
 use crate::doubt::Doubt;
 use crate::files::Files;
 use crate::gap::{Gap, GapCause, GapKind, UnknownPart};
@@ -76,6 +76,26 @@ pub(super) fn releases(
         .skipped
         .retain(|one| !used.contains(&one.file));
     units
+}
+
+/// A helmfile is often kept in the chart that it deploys, which a walk does not enter. A user who names
+/// the chart's own folder or gives it values means the chart.
+pub(super) fn helmfiles_in(
+    charts: &[PathBuf],
+    search: &PathSearch,
+    request: &LoadRequest,
+) -> Vec<PathBuf> {
+    if has_given_values(search) {
+        return Vec::new();
+    }
+
+    charts
+        .iter()
+        .filter(|chart| !search.names(chart, request))
+        .flat_map(|chart| request.files.children(chart))
+        .map(|path| paths::normalize(&path))
+        .filter(|path| helmfile::is_helmfile(path) && !request.excludes(path))
+        .collect()
 }
 
 fn has_given_values(search: &PathSearch) -> bool {

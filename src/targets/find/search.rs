@@ -7,7 +7,7 @@ use super::aside::Aside;
 use super::overlays::{self, Ownership};
 use super::programs;
 use super::terraform;
-use super::walk::Found;
+use super::walk::{Found, FoundFile};
 use super::{charts, files, parts, walk};
 use crate::ci::{self, Pipeline};
 use crate::config::{TargetOptions, TargetSettings};
@@ -17,6 +17,7 @@ use crate::problem::{Problem, ProblemKind, SkipReason, Skipped};
 use crate::render::helm;
 use crate::targets::commands;
 use crate::targets::graph::{Graph, PathSearch};
+use crate::targets::manifest_file::Reached;
 use crate::targets::request::{LoadRequest, RunningRevision};
 use crate::targets::snapshots;
 use crate::targets::unit::{Content, Reason, Unit};
@@ -80,6 +81,10 @@ fn is_reached(target: &TargetOptions, given: &[PathBuf]) -> bool {
 fn fill(search: &mut PathSearch, set_apart: &PathSet, request: &LoadRequest) {
     let mut found = walk::walk(&search.roots, set_apart, request);
     search.omissions = std::mem::take(&mut found.omissions);
+    for path in charts::helmfiles_in(&found.charts, search, request) {
+        let reached = Reached::InFolder;
+        found.files.push(FoundFile { path, reached });
+    }
     read_pipelines(&mut found, search, request.files);
     let aside = set_aside(&mut found, search, request.files);
 
