@@ -84,9 +84,9 @@ impl<'a> Runs<'a> {
             has_failed
         };
 
-        let likely_fails = Driver::new(setup, Exploration::Likely, &worst)
-            .run(plan, on_drained)
-            .is_ok_and(&mut add);
+        let mut likely = Driver::new(setup, Exploration::Likely, &worst);
+        likely.explains_absentees = purpose != Purpose::Remedy;
+        let likely_fails = likely.run(plan, on_drained).is_ok_and(&mut add);
 
         let pods = setup
             .state

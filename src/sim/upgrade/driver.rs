@@ -42,6 +42,8 @@ pub(super) struct Driver<'r, 's, 'a> {
     placed_hash: u64,
     /// It is false only in tests, which compare the search with a plain enumeration.
     pub merges_states: bool,
+    /// A remedy's trial asks which pods stay away and not why, which would take a look at every node.
+    pub explains_absentees: bool,
     history: u64,
 }
 
@@ -75,6 +77,7 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
             room_log: RoomLog::default(),
             placed_hash: 0,
             merges_states: true,
+            explains_absentees: true,
             history: 0,
         }
     }
@@ -639,11 +642,16 @@ impl<'r, 's, 'a> Driver<'r, 's, 'a> {
         refused.dedup();
 
         let workload = |id: WorkloadId| self.setup.state.workloads[id].workload;
+        let nodes = if self.explains_absentees {
+            self.open_nodes.as_slice()
+        } else {
+            &[]
+        };
         let unplaced = pending.into_iter().map(|pod| Absentee {
             workload: workload(pod.workload()),
             error: Some(self.placement.fit_error_among(
                 &self.placement.pre_filter(pod.set).succeeding(pod.home),
-                &self.open_nodes,
+                nodes,
             )),
         });
         let refused = refused.into_iter().map(|id| Absentee {
