@@ -49,6 +49,13 @@ struct Rejection<'a> {
     at: Option<YamlNode<'a>>,
 }
 
+/// The scheduler gives only the reason of the first filter that fails.
+fn keep_first<'a>(first: &mut Option<Rejection<'a>>, filter: Filter, at: Option<YamlNode<'a>>) {
+    if first.is_none_or(|first| filter < first.filter) {
+        *first = Some(Rejection { filter, at });
+    }
+}
+
 impl PreFilterState<'_, '_> {
     /// For the successor of a pod that was on this node.
     pub fn succeeding(self, moved_from: Option<NodeId>) -> Self {
@@ -208,14 +215,8 @@ impl<'s, 'a> Placement<'s, 'a> {
         };
 
         let mut first: Option<Rejection> = None;
-        let mut reject = |filter, at| {
-            if first.is_none_or(|first| filter < first.filter) {
-                first = Some(Rejection { filter, at });
-            }
-        };
-
         if !self.has_room(state.set, node) {
-            reject(Filter::Resources, None);
+            keep_first(&mut first, Filter::Resources, None);
         }
         for RepulsionState {
             repulsion,
@@ -229,9 +230,19 @@ impl<'s, 'a> Placement<'s, 'a> {
                     occupied.contains(&domain) || daemons.contains(&repulsion.from)
                 })
             {
-                reject(repulsion.conflict.filter, Some(repulsion.conflict.at));
+                keep_first(
+                    &mut first,
+                    repulsion.conflict.filter,
+                    Some(repulsion.conflict.at),
+                );
             }
         }
+
+        // Spread and affinity come after these filters, and so cannot take their place.
+        if first.is_some_and(|first| first.filter < Filter::SpreadLabel) {
+            return first;
+        }
+
         for SpreadState {
             term,
             pods,
@@ -239,9 +250,9 @@ impl<'s, 'a> Placement<'s, 'a> {
         } in &state.spreads
         {
             match self.scheduler.domain(term.topology, node) {
-                None => reject(Filter::SpreadLabel, Some(term.at)),
+                None => keep_first(&mut first, Filter::SpreadLabel, Some(term.at)),
                 Some(domain) if pods.get(&domain).is_some_and(|pods| pods > most_pods) => {
-                    reject(Filter::Spread, Some(term.at))
+                    keep_first(&mut first, Filter::Spread, Some(term.at))
                 }
                 Some(_) => {}
             }
@@ -261,12 +272,13 @@ impl<'s, 'a> Placement<'s, 'a> {
                         || daemons.iter().any(|set| term.sets.contains(set))
                 })
             {
-                reject(Filter::Affinity, Some(term.at));
+                keep_first(&mut first, Filter::Affinity, Some(term.at));
             }
         }
         first
     }
 
+    #[inline]
     pub fn is_feasible(&self, state: &PreFilterState<'s, 'a>, node: NodeId) -> bool {
         // Room is the cheapest test, and the one that most nodes fail.
         self.has_room(state.set, node) && self.rejection(state, node).is_none()

@@ -73,11 +73,7 @@ impl Layout {
                 }
             }),
             free: scheduler.allocatable.clone(),
-            signatures: scheduler
-                .nodes
-                .ids()
-                .map(|node| scheduler.node_class(node))
-                .collect(),
+            signatures: scheduler.node_classes(),
             usage: scheduler.resources.map(|_| NodeUsage::default()),
         };
 

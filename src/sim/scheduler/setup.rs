@@ -195,8 +195,15 @@ impl<'a> Scheduler<'a> {
         })
     }
 
-    /// A number that two nodes share if no pod can tell them apart while they are empty.
-    pub(super) fn node_class(&self, node: NodeId) -> u64 {
+    /// For each node, a number that two share if no pod can tell them apart while they are empty.
+    pub(super) fn node_classes(&self) -> IdVec<NodeId, u64> {
+        let ties = Vec::from_iter(self.constraints.iter().flat_map(|set| &set.tie));
+
+        let nodes = self.nodes.ids();
+        nodes.map(|node| self.node_class(node, &ties)).collect()
+    }
+
+    fn node_class(&self, node: NodeId, ties: &[&Tie]) -> u64 {
         let mut hasher = FxHasher::default();
         self.allocatable.of(node).hash(&mut hasher);
         self.nodes[node].is_spare.hash(&mut hasher);
@@ -212,7 +219,7 @@ impl<'a> Scheduler<'a> {
                 topology.domains[node].hash(&mut hasher);
             }
         }
-        for tie in self.constraints.iter().flat_map(|set| &set.tie) {
+        for tie in ties {
             if let TiedTo::Nodes(volumes) = &tie.reach {
                 volumes
                     .iter()
