@@ -45,9 +45,15 @@ fn human(outline: &Outline) -> String {
         lines.push(String::new());
     }
 
-    for LeftOut { unit, why } in &outline.left_out {
-        lines.push(format!("Left out: {}: {}.", what(unit), why_left_out(why)));
-    }
+    // A chart is one unit for each of its values files, and their lines are alike.
+    let mut left_out: Vec<_> = outline
+        .left_out
+        .iter()
+        .map(|LeftOut { unit, why }| format!("Left out: {}: {}.", what(unit), why_left_out(why)))
+        .collect();
+    left_out.dedup();
+    lines.extend(left_out);
+
     for skipped in &outline.omissions.skipped {
         let reason = omissions::skip_reason(&skipped.reason);
         lines.push(format!(
@@ -113,7 +119,7 @@ fn why_left_out(why: &WhyLeftOut) -> String {
     match why {
         WhyLeftOut::Deployed(applier) => format!("it is played only as {applier} deploys it"),
         WhyLeftOut::ClaimedByGap => {
-            "a declaration names it, and plays it otherwise or not at all".into()
+            "a release or an application names it, so it is not played by itself".into()
         }
         WhyLeftOut::InNamedTarget => "it is played only in a target of rolllint.yaml".into(),
         WhyLeftOut::NotRendered => "it could not be rendered".into(),

@@ -89,11 +89,11 @@ impl Outline {
             let deployers = deployers(search, context);
             let followed = search.followed_paths();
 
-            for unit in search
-                .found
-                .iter()
-                .filter(|unit| !played.contains(&unit.id))
-            {
+            // A Terraform root is played as the objects that it makes, which are units of their own.
+            let is_left_out = |unit: &&Arc<Unit>| {
+                !played.contains(&unit.id) && !matches!(unit.content, Content::Terraform(_))
+            };
+            for unit in search.found.iter().filter(is_left_out) {
                 let has_failed = unit
                     .rendered_so_far()
                     .is_some_and(|own| own.failure.is_some());

@@ -32,6 +32,15 @@ fn each_unit_says_why_it_is_there_or_why_it_is_not() {
 }
 
 #[test]
+fn a_terraform_root_that_is_played_is_not_also_left_out() {
+    let project = Project::copy("cases/facts/tf-budget-over-a-stateful-set");
+    let report = project.run("targets --format json").report();
+
+    assert_eq!(report.all("targets").len(), 1);
+    assert_eq!(report.all("leftOut").len(), 0);
+}
+
+#[test]
 fn the_json_has_the_same_tree() {
     let report = deployed_folder()
         .run("targets argo/web.yaml --format json")
