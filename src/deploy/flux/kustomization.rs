@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::source;
-use super::substitute::{Substitution, Variables};
+use super::substitute::Substitution;
+use super::variables::Variables;
 use crate::applier::ApplierTimeout;
 use crate::applier::ApplyOptions;
 use crate::applier::{Applier, DeployTool};
