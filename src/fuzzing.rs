@@ -209,7 +209,13 @@ pub fn variables(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
     let (value, template) = text.split_once('\n').unwrap_or(("a", &text));
     let value_text = value;
-    _ = crate::deploy::first_unparsable(template);
+    for may_have_more in [false, true] {
+        let none = Variables {
+            may_have_more,
+            ..Variables::default()
+        };
+        _ = crate::deploy::fault_in(template, &none);
+    }
     let value = Excerpt::all_in(&Source::new(Path::new("value"), value.into(), Origin::File)).pop();
 
     let filled = Variables {

@@ -15,5 +15,5 @@ pub use declaration::{Declaration, DeployContext};
 pub use deployable::{Deployable, DeployableContent, Deployed, Unplayed, UnreadField};
 pub use flux::as_root_of;
 #[cfg(fuzzing)]
-pub use flux::{Variables, first_unparsable};
+pub use flux::{Variables, fault_in};
 pub use kinds::{Deployer, may_declare, may_steer_deploys, named_paths, paths_in};

@@ -15,4 +15,4 @@ pub(super) use release::release;
 pub(super) use resource_set::resource_set;
 pub(super) use source::{has_its_inputs, unread_in_sources};
 #[cfg(fuzzing)]
-pub use {variable_faults::first_unparsable, variables::Variables};
+pub use {variable_faults::fault_in, variables::Variables};

@@ -72,7 +72,7 @@ fn written_with(
 }
 
 /// What Flux stops at in a text. It parses all of it before it looks a variable up.
-fn fault_in(text: &str, variables: &Variables) -> Option<SyncFaultCause> {
+pub fn fault_in(text: &str, variables: &Variables) -> Option<SyncFaultCause> {
     if !text.contains("${") {
         return None;
     }
@@ -108,7 +108,7 @@ fn is_of_a_name(letter: char) -> bool {
 
 /// The first variable on which `parseFunc` is certain to fail, as far as its first wrong letter. Flux
 /// knows fewer operations than bash: it has no arrays, no `${!name}` and no `${name-default}`.
-pub fn first_unparsable(text: &str) -> Option<&str> {
+fn first_unparsable(text: &str) -> Option<&str> {
     let mut rest = text;
 
     loop {
