@@ -23,7 +23,7 @@ mod volumes;
 pub use chain::{admit, as_deployer, as_running, as_sample, refusal};
 pub use limit_range::claim_violation;
 pub use platform::{PlatformRisk, platform_risk};
-pub use pod::{AdmittedPod, ContainerResources, Mesh};
+pub use pod::{AdmittedPod, ContainerResources, Mesh, Priority};
 pub use pod_security::security_violations;
 pub use quota::{Meter, is_in_scope};
 pub use refusal::{Bound, LimitRangeViolation, Refusal, SecurityViolation};

@@ -64,7 +64,7 @@ pub struct Share<'a> {
     pub amount: Amount<'a>,
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Priority<'a> {
     pub class: &'a str,
     /// It is `None` for a class that the target does not define.

@@ -142,6 +142,10 @@ impl<'s, 'a> Analysis<'s, 'a> {
         let Some(new) = &own.pods.new else {
             return Vec::new();
         };
+        let mut priorities = self.state.running_priorities.iter();
+        if !priorities.any(|old| new.priority.may_displace(old)) {
+            return Vec::new();
+        }
 
         // Victims come from the node that the pod goes to, and never include those that it has to
         // join.

@@ -10,13 +10,14 @@ use std::sync::Arc;
 
 pub use nodes::NodesAtRest;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 pub use workload::WorkloadState;
 use workload::{Participant, Revisions};
 
 use super::ids::WorkloadId;
 use super::quota::QuotaLedger;
 use super::scenario::Scenario;
-use crate::admission::Assumptions;
+use crate::admission::{Assumptions, Priority};
 use crate::doubt::Doubt;
 use crate::ids::{Id, IdVec};
 use crate::model::{self, ClusterObjects, NamespaceId, Presence, Target};
@@ -33,6 +34,8 @@ pub struct SteadyState<'a> {
     pub nodes: Option<NodesAtRest<'a>>,
     /// What shows that nodes are made on demand.
     pub on_demand: Option<YamlNode<'a>>,
+    /// Those of the old pods. They are few, and so tell quickly that a pod can displace none.
+    pub running_priorities: FxHashSet<Priority<'a>>,
 }
 
 impl<'a> SteadyState<'a> {
@@ -103,7 +106,9 @@ impl<'a> SteadyState<'a> {
         let ledgers = quotas::ledgers(&target.desired, running, of_change, &mut workloads);
         let nodes = scheduler.map(|scheduler| NodesAtRest::new(scheduler, &workloads));
 
+        let old_pods = workloads.iter().filter_map(|own| own.pods.old.as_ref());
         Self {
+            running_priorities: old_pods.map(|pod| pod.priority).collect(),
             target,
             scenario,
             workloads,
