@@ -44,7 +44,7 @@ pub enum SyncFaultCause {
 #[derive(Debug, Clone)]
 pub struct VariableFault {
     pub cause: SyncFaultCause,
-    /// A value of the repository's files that holds it, if one was found.
+    /// The value of a repository's file that holds the variable, if one was found.
     pub written: Option<Excerpt>,
     /// The value that holds it in the build, before the variables are filled in.
     pub built: Excerpt,

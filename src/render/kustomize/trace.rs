@@ -367,14 +367,15 @@ impl<'t, 'a> Tracer<'t, 'a> {
         let [above @ .., PathStep::Key(holder), PathStep::Key(key)] = self.field else {
             return None;
         };
+        if !matches!(*holder, "labels" | "matchLabels" | "selector") {
+            return None;
+        }
+
         let is_reached_by = |entry: &YamlNode| match (above, *holder) {
             ([PathStep::Key("metadata")], "labels") => true,
             (_, "labels") => entry.is_true("includeSelectors") || entry.is_true("includeTemplates"),
             _ => entry.is_true("includeSelectors"),
         };
-        if !matches!(*holder, "labels" | "matchLabels" | "selector") {
-            return None;
-        }
 
         // `commonLabels` are applied last, and reach every selector.
         kustomization.get("commonLabels").get(key).or_else(|| {

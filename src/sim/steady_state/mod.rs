@@ -34,7 +34,8 @@ pub struct SteadyState<'a> {
     pub nodes: Option<NodesAtRest<'a>>,
     /// What shows that nodes are made on demand.
     pub on_demand: Option<YamlNode<'a>>,
-    /// Those of the old pods. They are few, and so tell quickly that a pod can displace none.
+    /// The distinct priorities of the old pods. A look at these few spares a look at every workload
+    /// for a pod that can displace none.
     pub running_priorities: FxHashSet<Priority<'a>>,
 }
 
